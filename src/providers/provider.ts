@@ -1,0 +1,67 @@
+import type { Address } from '../connection/address.js';
+
+export interface Endpoint {
+  readonly host: string;
+  readonly user?: string;
+}
+
+export interface ProviderFacts {
+  readonly host?: string;
+  readonly roles: ReadonlySet<string>;
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export interface Provider {
+  readonly id: 'postgres' | 'neon' | 'supabase' | 'rds' | 'cloudsql' | 'azure';
+  readonly label: string;
+  /** The role that stands in for a superuser. */
+  readonly adminGroup?: string;
+  /** Roles that the platform made and may remake. We never manage one. */
+  isPlatformRole(name: string): boolean;
+  readonly platformSchemas: readonly string[];
+  /** Databases that the platform keeps for itself. */
+  readonly platformDatabases: readonly string[];
+  /** Roles that people on the internet act as. */
+  readonly outsiderRoles: readonly string[];
+  /** The platform refuses a SCRAM verifier. */
+  readonly plaintextPasswords: boolean;
+  /** What the user must hear after each kind of change. */
+  readonly notes: Partial<Record<'create' | 'narrow' | 'rotate' | 'disable' | 'destroy', string>>;
+  /** The platform's hosted MCP server, if it has one. */
+  readonly mcp?: 'neon' | 'supabase';
+
+  owns(endpoint: Endpoint): boolean;
+  /** Settings whose presence marks the platform, or that its URLs need. */
+  readonly settings: readonly string[];
+  /** Roles that together mark the platform. Weaker than a host or a setting, as a restored dump carries them. */
+  readonly signatureRoles: readonly string[];
+
+  /** Its certificates come from a public CA, so they are checked whatever `sslmode` says. */
+  readonly alwaysVerify: boolean;
+  /** The user name under which `role` logs in at this address. */
+  loginName(address: Address, role: string): string;
+  /** The inverse of `loginName`. */
+  roleName(address: Address): string;
+  /** A pooler at this address may go on using a password that has been changed. */
+  cachesPasswords(address: Address): boolean;
+  /** A failed connection that only means the server is waking up. */
+  isWaking(failure: { readonly code: string; readonly message: string }): boolean;
+  connectionHint(address: Address, cause: 'unreachable' | 'certificate' | 'login'): string | undefined;
+}
+
+export interface McpUrlInput {
+  readonly role: string;
+  readonly address?: Address;
+  readonly settings: Readonly<Record<string, string>>;
+  readonly projectId?: string;
+  readonly projectRef?: string;
+  readonly categories?: readonly string[];
+  readonly features?: readonly string[];
+  readonly unpinned?: boolean;
+}
+
+export interface McpUrl {
+  readonly url: string;
+  /** For stderr. */
+  readonly notes: string[];
+}
