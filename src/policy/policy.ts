@@ -47,9 +47,7 @@ export interface HideRule {
 export type Sensitivity = 'secrets' | 'personal';
 
 export type PasswordSource =
-  | { readonly env: string }
-  | { readonly command: readonly string[] }
-  | { readonly keychain: true };
+  { readonly env: string } | { readonly command: readonly string[] } | { readonly keychain: true };
 
 export interface Limits {
   readonly connections: number;
@@ -83,5 +81,7 @@ export interface Policy {
   readonly file?: string;
   readonly rls: 'auto' | 'all';
   readonly roles: readonly RolePolicy[];
+  /** How many roles the file has; more than `roles` holds where `--role` chose one. */
+  readonly roleCount?: number;
   readonly accept: readonly Acceptance[];
 }
