@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import type { Address } from './address.js';
 import { type Client, type ConnectOptions, connectClient } from './client.js';
@@ -55,6 +55,9 @@ class PgSession implements Session {
   }
 
   private async send(statements: readonly string[], { signal, onStatement, onWarning }: RunOptions): Promise<Row[][]> {
+    // Writing to a closed socket discards the server's unread farewell. Only the second turn is sure to follow a poll.
+    await setImmediate();
+    await setImmediate();
     if (signal?.aborted) throw new QueryError('canceling statement due to user request', '57014', 0);
     if (statements.length === 0) return [];
     const { client } = this;

@@ -28,14 +28,15 @@ export async function firstAccepted<T>(
 ): Promise<{ connection: T; address: Address }> {
   let refusal: ConnectionError | undefined;
   for (const [index, address] of candidates.entries()) {
-    // The fresh password gets all its tries first: a stale cache would accept the old one, and it would look current.
-    for (let retries = fresh && index === 0 ? RETRIES : 0; ; retries--) {
+    for (let retries = RETRIES; ; retries--) {
       try {
         return { connection: await open(address), address };
       } catch (error) {
         if (!(error instanceof ConnectionError && error.wrongPassword)) throw error;
         refusal = error;
-        if (retries === 0 || !mayBeCached(address, error)) break;
+        if (!fresh || index > 0 || !mayBeCached(address, error)) break;
+        // The older candidates are not tried: a stale cache would accept one, and it would look current.
+        if (retries === 0) throw error;
         await sleep(retryDelay);
       }
     }

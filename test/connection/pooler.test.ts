@@ -59,11 +59,18 @@ test('each password is tried in turn, directly and through the pooler', async ()
 
 test('a fresh password is retried until the pooler drops the old one, which it would still accept', async () => {
   const bouncer = await pooler({ users: { app: PASSWORD } });
-  await db.as(db.admin, "ALTER ROLE app PASSWORD 'rotated'");
+  await db.superuser("ALTER ROLE app PASSWORD 'rotated'");
   const accepted = acceptedPassword(candidates(bouncer, 'rotated', PASSWORD), { fresh: true, retryDelay: 1000 });
   await expect.poll(bouncer.log).toContain('authentication failed');
   bouncer.setUsers({ app: 'rotated' });
   expect(await accepted).toBe('rotated');
+});
+
+test('a pooler that keeps the old password does not make it look current', async () => {
+  const bouncer = await pooler({ users: { app: PASSWORD } });
+  const login = loginAs(candidates(bouncer, 'rotated', PASSWORD), { fresh: true, retryDelay: 1 });
+  await expect(login).rejects.toMatchObject({ wrongPassword: true });
+  expect(bouncer.log().match(/login attempt/g)).toHaveLength(4);
 });
 
 test('Postgres itself is asked once, and a failure that is not about the password ends the search', async () => {
@@ -72,7 +79,7 @@ test('Postgres itself is asked once, and a failure that is not about the passwor
   const through = (...passwords) =>
     candidates(server, ...passwords).map((address) => ({ ...address, port: relay.port }));
   await expect(loginAs(through('wrong'), { fresh: true })).rejects.toMatchObject({ code: '28P01' });
-  await db.as(db.admin, 'ALTER ROLE app NOLOGIN');
+  await db.superuser('ALTER ROLE app NOLOGIN');
   await expect(loginAs(through(PASSWORD, 'other'))).rejects.toMatchObject({ code: '28000' });
   expect(relay.totals().connections).toBe(2);
 });
