@@ -39,7 +39,7 @@ class PgSession implements Session {
     let latest: pg.DatabaseError | undefined;
     // Severities are translated, so a fatal error is told by the missing ReadyForQuery.
     client.connection
-      .on('errorMessage', (error: pg.DatabaseError) => (latest = error))
+      .prependListener('errorMessage', (error: pg.DatabaseError) => (latest = error))
       .on('readyForQuery', () => (latest = undefined));
     client.on('error', () => (this.farewell ??= latest));
   }
