@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { DEFAULT_ROLE, MAX_POLICY_BYTES, TOO_LARGE } from './defaults.js';
@@ -36,7 +36,10 @@ export async function loadPolicy(options: PolicyOptions): Promise<Policy> {
 }
 
 function findFile(cwd: string): string | undefined {
-  const found = ['agentrole.yaml', 'agentrole.yml'].filter((name) => existsSync(resolve(cwd, name)));
+  // A broken link counts, or the default policy would silently take its place.
+  const found = ['agentrole.yaml', 'agentrole.yml'].filter((name) =>
+    lstatSync(resolve(cwd, name), { throwIfNoEntry: false }),
+  );
   if (found.length < 2) return found[0];
   throw refusal('Both agentrole.yaml and agentrole.yml are here. Remove one, or choose with --config.');
 }

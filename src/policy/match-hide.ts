@@ -1,5 +1,5 @@
 import { ambiguous, isPattern, type Named, type NameIndex, nameOf, preferTyped } from './name-index.js';
-import { fold, literalOf, nameProblem, type Part, policyName, splitName } from './names.js';
+import { fold, literalOf, nameProblem, type Part, policyName, spell, splitName } from './names.js';
 import type { Diagnostic, HideRule } from './policy.js';
 
 export interface Hidden<T> {
@@ -28,8 +28,8 @@ export function matchHide<T extends Named>(
       for (const table of tables) hiddenTables.add(table);
       if (tables.length > 0) return undefined;
       // `optional` is for what does not exist yet. It must not excuse a column written as if it were a table.
-      const asColumn = columnHint(parts, index);
-      return optional && !asColumn ? undefined : `no table "${text}".${asColumn || index.hint(parts)}`;
+      const asColumn = optional && (parts.length === 1 || isPattern(parts)) ? '' : columnHint(parts, index);
+      return optional && !asColumn ? undefined : `no table "${text}".${asColumn || index.suggest(parts).hint}`;
     }
 
     const folded = column.map(fold);
@@ -45,8 +45,8 @@ export function matchHide<T extends Named>(
       matched ||= names.length > 0;
     }
     if (matched || optional) return undefined;
-    const prefix = tableParts.map(spell).join('.');
-    if (tables.length === 0) return `no table "${prefix}" for "${text}".${index.hint(tableParts)}`;
+    const prefix = spell(tableParts);
+    if (tables.length === 0) return `no table "${prefix}" for "${text}".${index.suggest(tableParts).hint}`;
     const meant = index.nearestColumn(column.join(''), tables);
     return `no column "${text}".${meant === undefined ? '' : ` Did you mean "${prefix}.${policyName(meant)}"?`}`;
   }
@@ -61,8 +61,6 @@ export function matchHide<T extends Named>(
   return { hiddenTables, hiddenColumns };
 }
 
-const spell = (part: Part) => part.map((run) => policyName(run)).join('*');
-
 /** `users.email` and `phone` are how people name columns in SQL, but here they name tables. */
 function columnHint<T extends Named>(parts: readonly Part[], index: NameIndex<T>): string {
   const [column = [], table = ['', '']] = parts.toReversed();
@@ -71,5 +69,5 @@ function columnHint<T extends Named>(parts: readonly Part[], index: NameIndex<T>
   const owner = index.tables([table]).find((relation) => index.columns(relation, folded).length > 0);
   if (!owner) return '';
   const schema = isPattern([table]) ? '*' : policyName(owner.schema);
-  return ` A column takes three parts. Did you mean "${schema}.${spell(table)}.${spell(column)}"?`;
+  return ` A column takes three parts. Did you mean "${schema}.${spell([table, column])}"?`;
 }

@@ -1,7 +1,7 @@
 import { type Matching, maskText, matchColumns, type Read } from './match-columns.js';
 import { type Hidden, matchHide } from './match-hide.js';
 import { ambiguous, isPattern, type Named, NameIndex, nameOf, preferTyped } from './name-index.js';
-import { nameProblem, type Part, policyName, splitName } from './names.js';
+import { nameProblem, type Part, policyName, spell, splitName } from './names.js';
 import type { Diagnostic, ReadRule, RolePolicy } from './policy.js';
 import { PolicyError } from './policy-error.js';
 
@@ -53,7 +53,7 @@ export function matchNames<T extends Named>(
         rule,
         ambiguous(
           text,
-          [...schemas].map((schema) => `${policyName(schema)}.${parts.at(-1)?.join('*')}`),
+          [...schemas].map((schema) => spell([[schema], ...parts.slice(-1)])),
         ),
       );
     } else resolved.push({ rule, exact, tables });
@@ -75,11 +75,13 @@ export function matchNames<T extends Named>(
 
   const restricts = (rule: ReadRule) => Boolean(rule.columns || rule.masks.length > 0 || typeof rule.rows === 'object');
   for (const { rule, parts } of unmatched.sort((a, b) => Number(restricts(b.rule)) - Number(restricts(a.rule)))) {
-    const meant = index.nearestTable(parts);
-    const problem = `no table ${isPattern(parts) ? 'matches ' : ''}"${rule.name.text}".${index.hint(parts, meant)}`;
-    const instead = meant && !isPattern(parts) && !hidden.hiddenTables.has(meant) ? read.get(meant) : undefined;
+    const { hint, tables } = index.suggest(parts);
+    const problem = `no table ${isPattern(parts) ? 'matches ' : ''}"${rule.name.text}".${hint}`;
+    const instead = tables
+      .map((table) => (hidden.hiddenTables.has(table) ? undefined : read.get(table)))
+      .find((entry) => entry && !entry.exact && !restricts(entry.rule));
     // The one way in which a missing name can leak: its limits lapse, and a pattern reads the table without them.
-    if (restricts(rule) && instead && !instead.exact) {
+    if (restricts(rule) && instead) {
       fail(
         rule,
         `${problem} "${instead.rule.name.text}" would read that without these limits. Correct or remove the name.`,

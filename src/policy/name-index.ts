@@ -1,4 +1,4 @@
-import { fold, literalOf, matchesPart, type Part, policyName } from './names.js';
+import { fold, literalOf, matchesPart, type Part, policyName, spell } from './names.js';
 import { nearest } from './suggest.js';
 
 export interface Named {
@@ -62,23 +62,37 @@ export class NameIndex<T extends Named> {
     return found;
   }
 
-  /** The relation that a name with no match was probably meant for. */
-  nearestTable(parts: readonly Part[]): T | undefined {
-    if (!this.maySuggest()) return undefined;
-    const typed = parts.map((part) => part.join('*'));
-    this.#byFullName ??= new Map(this.#relations.map((relation) => [`${relation.schema}.${relation.name}`, relation]));
-    const full = typed.length > 1 ? nearest(typed.join('.'), this.#byFullName.keys()) : undefined;
-    if (full !== undefined) return this.#byFullName.get(full);
-    return this.#byName.get(nearest(typed.at(-1) ?? '', this.#byName.keys()) ?? '')?.[0];
+  /** What a name or pattern with no match was probably meant to be, and the relations which that would match. */
+  suggest(parts: readonly Part[]): { hint: string; tables: readonly T[] } {
+    const meant = this.maySuggest()
+      ? isPattern(parts)
+        ? this.#nearestPattern(parts)
+        : this.#nearestName(parts)
+      : undefined;
+    return meant ? { hint: ` Did you mean "${spell(meant)}"?`, tables: this.tables(meant) } : { hint: '', tables: [] };
   }
 
-  /** ' Did you mean...' for a table name or pattern with no match, or ''. */
-  hint(parts: readonly Part[], table: Named | undefined = this.nearestTable(parts)): string {
-    if (table && literalOf(parts.at(-1) ?? []) !== undefined) return ` Did you mean "${nameOf(table)}"?`;
-    const [schema, pattern] = parts.map((part) => part.join('*'));
-    if (!schema || !pattern || !this.maySuggest()) return '';
-    const meant = nearest(schema, new Set(this.#relations.map((relation) => relation.schema)));
-    return meant === undefined || meant === schema ? '' : ` Did you mean "${policyName(meant)}.${pattern}"?`;
+  #nearestName(parts: readonly Part[]): Part[] | undefined {
+    const typed = parts.flat();
+    this.#byFullName ??= new Map(this.#relations.map((relation) => [`${relation.schema}.${relation.name}`, relation]));
+    const table =
+      this.#byFullName.get((typed.length > 1 && nearest(typed.join('.'), this.#byFullName.keys())) || '') ??
+      this.#byName.get(nearest(typed.at(-1) ?? '', this.#byName.keys()) ?? '')?.[0];
+    return table && [[table.schema], [table.name]];
+  }
+
+  /** Only a part without a star can be corrected. */
+  #nearestPattern([schema = [], table]: readonly Part[]): Part[] | undefined {
+    if (!table) return undefined;
+    const fixSchema = literalOf(schema) !== undefined;
+    const typed = literalOf(fixSchema ? schema : table);
+    if (typed === undefined) return undefined;
+    const meant = nearest(
+      typed,
+      new Set(this.#relations.map((relation) => (fixSchema ? relation.schema : relation.name))),
+    );
+    if (meant === undefined || fold(meant) === fold(typed)) return undefined;
+    return fixSchema ? [[meant], table] : [schema, [meant]];
   }
 
   nearestColumn(typed: string, tables: readonly T[]): string | undefined {

@@ -52,6 +52,9 @@ export function matchesPart(part: Part, name: string): boolean {
 export const policyName = (...parts: string[]): string =>
   parts.map((part) => (/[".*]|^\s|\s$/.test(part) ? `"${part.replaceAll('"', '""')}"` : part)).join('.');
 
+export const spell = (parts: readonly Part[]): string =>
+  parts.map((part) => part.map((run) => policyName(run)).join('*')).join('.');
+
 /** A column stands alone, so a dot in it is part of its name. */
 export function columnName(text: string): string {
   const [only, ...rest] = splitName(text) ?? [];
@@ -61,10 +64,11 @@ export function columnName(text: string): string {
 export function nameProblem(text: string, under: 'read' | 'hide'): string | undefined {
   const parts = splitName(text);
   if (!parts) return `"${text}" has an empty part or an open double quote. Write schema.table, or schema.* for all.`;
+  if (parts.length > 2 && /^[^"]*\.[^"]*,[^"]*\./.test(text.slice(0, 200)))
+    return `"${text}" looks like several names. Give each on its own.`;
   if (parts.length > 3) return `"${text}" has too many parts. Put double quotes round a part that holds a dot.`;
   if (under === 'hide' || parts.length < 3) return undefined;
-  const [schema, table, column] = parts.map((part) => part.map((run) => policyName(run)).join('*'));
-  return `"${text}" names a column. In the policy file, write ${schema}.${table}: { columns: [${column}] }`;
+  return `"${text}" names a column. In the policy file, write ${spell(parts.slice(0, 2))}: { columns: [${spell(parts.slice(2))}] }`;
 }
 
 export function columnProblem(text: string): string | undefined {

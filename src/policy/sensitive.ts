@@ -1,15 +1,9 @@
-import { type Column, commentSaysSecret, holds, nameFacts } from './sensitive/column-facts.js';
-import { PEOPLE } from './sensitive/personal.js';
+import { commentSaysSecret, type Described, holds, nameFacts } from './sensitive/column-facts.js';
+import { BIRTH_DATE } from './sensitive/personal.js';
 import { SHORT_CODE } from './sensitive/secret-names.js';
 import { tableContext } from './sensitive/table-context.js';
-import { words } from './sensitive/words.js';
 
-export interface Described {
-  readonly schema: string;
-  readonly name: string;
-  readonly comment: string | null;
-  readonly columns: readonly Column[];
-}
+export type { Described };
 
 /** Each string is a short reason, such as "looks like a password hash". The maps go by column name. */
 export interface Classification {
@@ -19,27 +13,31 @@ export interface Classification {
   readonly personal: ReadonlyMap<string, string>;
 }
 
+const NONE: ReadonlyMap<string, string> = new Map();
+
 /** A guess from names, types and comments. It never sees a value. */
 export function classify(table: Described): Classification {
-  const name = words(table.name);
-  const context = tableContext(name, table.columns, table.comment);
-  const ofPeople = PEOPLE.has(name.at(-1) ?? '');
-  const secrets = new Map<string, string>();
-  const personal = new Map<string, string>();
+  const { context, ofPeople } = tableContext(table);
+  let secrets: Map<string, string> | undefined;
+  let personal: Map<string, string> | undefined;
   for (const column of table.columns) {
     if (column.category === 'B') continue;
     const facts = nameFacts(column.name);
-    const room = holds(column);
-    let secret = room === 'integer' && facts.secret === SHORT_CODE ? SHORT_CODE : undefined;
-    if (room === 'text') {
-      secret = facts.secret ?? context?.secret(facts, column);
-      if (!secret && column.comment && commentSaysSecret(column.comment)) secret = 'its comment describes a credential';
+
+    let secret = facts.secret ?? context?.secret(facts);
+    if (!secret && column.comment && commentSaysSecret(column.comment)) secret = 'its comment describes a credential';
+    if (secret && (holds(column) === 'text' || (holds(column) === 'integer' && secret === SHORT_CODE))) {
+      secrets ??= new Map();
+      secrets.set(column.name, secret);
     }
-    if (secret) secrets.set(column.name, secret);
-    if (facts.personal && (ofPeople || !facts.personal.only)) personal.set(column.name, facts.personal.reason);
-    else if (column.category === 'I') personal.set(column.name, 'looks like an IP address');
+
+    let detail = ofPeople || !facts.personal?.only ? facts.personal?.reason : undefined;
+    if (column.category === 'I') detail = 'looks like an IP address';
+    if (detail && (column.category !== 'D' || detail === BIRTH_DATE)) {
+      personal ??= new Map();
+      personal.set(column.name, detail);
+    }
   }
-  return context?.purpose && secrets.size > 0
-    ? { secretTable: context.purpose, secrets, personal }
-    : { secrets, personal };
+  const found = { secrets: secrets ?? NONE, personal: personal ?? NONE };
+  return context?.purpose && (context.certain || secrets) ? { ...found, secretTable: context.purpose } : found;
 }

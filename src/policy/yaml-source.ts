@@ -26,11 +26,17 @@ interface Item {
 
 const MAX_VALUES = 1_000_000;
 
+/** Up to a line's value. Text copied from a web page has no-break spaces here, which YAML would take for letters. */
+const LINE_START = /^[ \u00A0-]*(?:[\w.*]+:[ \u00A0]+)?/gm;
+
 /** Keywords match whatever their letter case, so `statement_timeout` is `statementTimeout`. */
 export const foldKeyword = (word: string): string => word.toLowerCase().replace(/[-_\s]/g, '');
 
 export function readSource(withMark: string, file: string): Source {
-  const text = withMark.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = withMark
+    .replace(/^\uFEFF/, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(LINE_START, (start) => start.replaceAll('\u00A0', ' '));
   const lines = new LineCounter();
   const problems: Diagnostic[] = [];
   const anchors = new Map<string, Item>();
@@ -100,7 +106,7 @@ export function readSource(withMark: string, file: string): Source {
       } else if (name === '__proto__') {
         report(key, `write this name as '"__proto__"'.`);
       } else if (earlier !== undefined) {
-        report(key, `"${name}" is given twice; the first is on line ${position(earlier).line}. Join the two.`);
+        report(key, `this key is given twice; the first is on line ${position(earlier).line}. Join the two.`);
       } else children.set(name, { ...item, key });
     }
     for (const base of merged) {

@@ -1,8 +1,8 @@
-import { Composer, CST, type Document, type ErrorCode, Lexer, type LineCounter, Parser } from 'yaml';
+import { Composer, type CST, type Document, type ErrorCode, Lexer, type LineCounter, Parser } from 'yaml';
 
 export const MAX_DEPTH = 32;
 export const TOO_DEEP = `the file is nested more than ${MAX_DEPTH} levels deep. Check its brackets and aliases.`;
-const MAX_TOKENS = 3_000_000;
+const MAX_ENTRIES = 500_000;
 
 export type Report = (offset: number, message: string) => void;
 
@@ -29,14 +29,15 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
 export function parseYaml(text: string, lines: LineCounter, report: Report): Document.Parsed | undefined {
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
-  let count = 0;
   lines.addNewLine(0);
+  if (text.split(/[\n,]/, MAX_ENTRIES + 1).length > MAX_ENTRIES) {
+    return void report(0, 'the policy is over the limit of 500,000 lines and list items. Use patterns.');
+  }
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > MAX_DEPTH) return void report(parser.offset, TOO_DEEP);
-    if (lexeme !== CST.SCALAR && ++count > MAX_TOKENS) {
-      return void report(parser.offset, 'the policy is over the limit of 3 million YAML tokens. Use patterns.');
-    }
+    // The parser has lost its place, and would call every later token a fault.
+    if (tokens.at(-1)?.type === 'error') break;
   }
   tokens.push(...parser.end());
 
@@ -44,6 +45,8 @@ export function parseYaml(text: string, lines: LineCounter, report: Report): Doc
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, merge: false });
   const documents = [...composer.compose(tokens, true, text.length)];
   const errors = documents.flatMap((document) => document.errors);
+  const fence = errors.length > 0 ? text.search(/^```/m) : -1;
+  if (fence >= 0) return void report(fence, 'this is a Markdown code fence. Remove the lines that start with ```.');
   const tabs = errors.filter((error) => error.code === 'TAB_AS_INDENT');
   const seen = new Set<number>();
   // What follows a tab, or the first fault on a line, is mostly its echo.

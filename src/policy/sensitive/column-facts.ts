@@ -27,10 +27,17 @@ export interface Column {
   readonly comment: string | null;
 }
 
+export interface Described {
+  readonly schema: string;
+  readonly name: string;
+  readonly comment: string | null;
+  readonly columns: readonly Column[];
+}
+
 /** Flags, times, enums and measurements have no room for a credential. */
 export function holds({ type, category }: Column): 'text' | 'integer' | 'nothing' {
   if (category === 'S') return 'text';
-  if (category === 'N') return /^(int|numeric)/.test(type) ? 'integer' : 'nothing';
+  if (category === 'N') return type.startsWith('int') || type === 'numeric' ? 'integer' : 'nothing';
   if (category === 'A') return /^_(bool|int|float|numeric|date|time)/.test(type) ? 'nothing' : 'text';
   return category === 'U' || category === 'C' ? 'text' : 'nothing';
 }

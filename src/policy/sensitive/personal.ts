@@ -9,8 +9,10 @@ export const PEOPLE = vocabulary(`user customer person people member employee st
   teacher author lead candidate applicant profile account guest attendee subscriber recipient owner tenant driver
   passenger donor volunteer participant buyer seller agent admin actor visitor identity invitee beneficiary address`);
 
-const WHO = `${[...PEOPLE].filter((word) => word !== 'address' && word !== 'tenant' && word !== 'agent' && word !== 'client').join('|')}|sender|holder|cardholder|payer|payee|committer|reporter|requester|spouse|parent guardian|guardian|billing|shipping`;
-const END = '( (normalized|lower|canonical|hash|raw|json|text|list|e|v))?$';
+export const BIRTH_DATE = 'looks like a birth date';
+
+const WHO = `${[...PEOPLE].filter((word) => word !== 'address' && word !== 'tenant' && word !== 'agent' && word !== 'client').join('|')}|sender|holder|cardholder|payer|payee|committer|reporter|requester|spouse|guardian|billing|shipping`;
+const END = '( (normalized|new|old|lower|canonical|hash|raw|json|text|list|e|v))?$';
 
 const rule = (pattern: string, reason: string, only?: 'people') => ({
   pattern: new RegExp(`\\b(${pattern})${END}`),
@@ -36,9 +38,9 @@ const RULES = [
     '(?<!(wallet|contract|token|server|host|web|url|smtp|listen|bind|memory) )(address|addr)( line| one| two| line one| line two)?|street( name| number)?|(zip|postal|post) code|zip|house number',
     'looks like an address',
   ),
-  rule('birth( date| day| year| month| place)?|dob|born( on| at)?|bday', 'looks like a birth date'),
+  rule('birth( date| day| year| month| place)?|dob|born( on| at)?|bday', BIRTH_DATE),
   rule(
-    '(ssn|nino|tin|itin|cpf|aadhaar|passport|social security|national insurance|drivers? licen[cs]e)( number| no| num| id| last)?|(national|tax|taxpayer|government|vat) (id|number|no|code|identifier|identification number)|(id card|identity) number|license plate',
+    '(ssn|nino|tin|itin|cpf|aadhaar|passport|social security|national insurance|drivers? licen[cs]e)( number| no| num| id| last)?|(national|tax|taxpayer|government|vat) (id|number|no|identifier|identification number)|(id card|identity) number|license plate',
     'looks like a government identifier',
   ),
   rule(

@@ -23,12 +23,13 @@ function credentialAt(words: readonly string[], n: number): string | undefined {
   if (word === 'cvv' || word === 'cvc') return SHORT_CODE;
   if (word === 'dsn') return 'looks like a connection string';
   if (v.SECRET.has(word)) return 'looks like a secret';
-  if (word === 'token') return v.HARMLESS_TOKEN.has(previous) ? undefined : TOKEN;
+  // A bare `page_token` may be a social page's access token.
+  if (word === 'token') return v.HARMLESS_TOKEN.has(previous) && (previous !== 'page' || n > 1) ? undefined : TOKEN;
   if (word === 'key') {
     const before = words.slice(0, n);
     if (has(v.PUBLIC, before) || previous === 'site') return undefined;
     const qualified = v.SECRET_KEY.has(previous) || has(v.VENDOR, before) || before.includes('private');
-    return qualified || (previous === 'hashed' && n === 1) ? 'looks like a key' : undefined;
+    return qualified || (isHashed(words) && words.length === 2) ? 'looks like a key' : undefined;
   }
   if (word === 'code') {
     const oneTime = previous === 'time' && words[n - 2] === 'one';
@@ -38,7 +39,7 @@ function credentialAt(words: readonly string[], n: number): string | undefined {
   if (!last) return undefined;
   if (word === 'otp' || word === 'totp' || word === 'hotp') return SHORT_CODE;
   if (word === 'pin') return /^(map|location|gpio|io|chip)$/.test(previous) ? undefined : SHORT_CODE;
-  if (word === 'seed' || word === 'phrase') {
+  if (/^(seed|phrase|recover|recovery)$/.test(word)) {
     return v.ONE_TIME.has(previous) || /^(seed|recovery|wallet|pass|factor|backup)$/.test(previous)
       ? 'looks like a secret'
       : undefined;
@@ -55,7 +56,10 @@ const PHRASES: readonly (readonly [RegExp, string])[] = [
     /\b(auth|authorization|authentication) (header|data|blob|config|param|json|payload|hash|info|detail|string|value)s?$/,
     'may hold credentials',
   ],
-  [/\b(basic|http|proxy|key) auth$|\bservice account( json| file)?$|\bprivate (pem|jwk)$/, 'may hold credentials'],
+  [
+    /\b(basic|http|proxy|key) auth$|^auth$|\b(custom|extra|http|request) header$|\bservice account( json| file)?$|\bprivate (pem|jwk)$/,
+    'may hold credentials',
+  ],
   [
     /\b(session (data|hash)|(remember|reset|activation|confirmation|verification|recovery|login|invite|invitation) (digest|hash|nonce))$/,
     TOKEN,
@@ -67,6 +71,7 @@ const PHRASES: readonly (readonly [RegExp, string])[] = [
 export function secretName(words: readonly string[]): string | undefined {
   if (v.ASKS.has(words[0] ?? '')) return undefined;
   const core = stem(words);
+  if (has(v.PUBLIC, core.slice(-2)) && core.slice(-2).includes('key')) return undefined;
   const about = core.findLastIndex((word) => v.ABOUT.has(word));
   for (let n = words.length - 1; n > about; n--) {
     const reason = credentialAt(words, n);
@@ -77,6 +82,8 @@ export function secretName(words: readonly string[]): string | undefined {
   if (reason) return reason;
   const [head = '', previous = ''] = core.toReversed();
   if (/^(url|uri|link)$/.test(head) && v.SECRET_URL.has(previous)) return 'looks like a URL that grants access';
+  const configures = v.INTEGRATION.has(previous) || v.VENDOR.has(previous) || previous === 'auth';
+  if (configures && /^(config|configuration|setting|option)$/.test(head)) return 'may hold credentials';
   // What the application took the trouble to encrypt is secret, whatever it is called.
   const encrypted = words.some((word) => /^(encrypted|crypted|ciphertext)$/.test(word)) || words.at(-1) === 'enc';
   const factAbout = /^(at|by|id|type|version|size|algorithm|method|status|count)$/.test(head);

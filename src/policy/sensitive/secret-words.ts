@@ -21,15 +21,15 @@ export const ABOUT = vocabulary(`id uuid guid fk ref reference at on date time t
   symbol decimal address contract standard supply index position order number num question iteration interval period
   strategy permission role ip email domain host port identifier slug category level flag reason manager store backend
   engine per input output window action event page link behavior protected detection scanning purpose target
-  environment namespace display icon logo image color requirement setting option`);
+  environment namespace display icon logo image color requirement setting option encoding metadata stat breakdown`);
 
 /** Before a noun, these make the column a question or a quantity. */
 export const ASKS = vocabulary('has is can num count total max min require requires');
 
 /** Tokens that open nothing: cursors, units of text, coins. */
-export const HARMLESS_TOKEN = vocabulary(`page paging pagination continuation cursor sync next prev idempotency dedup
+export const HARMLESS_TOKEN = vocabulary(`page paging pagination continuation cursor sync next idempotency dedup
   concurrency lock fencing input output prompt completion reasoning cached context search stop design color from to
-  stream topological base quote native erc nft reward publishable version change delta`);
+  stream topological base quote native erc nft reward publishable delta`);
 
 export const PUBLIC = vocabulary('public pub publishable');
 
@@ -38,7 +38,7 @@ export const SECRET_KEY = vocabulary(`api private priv secret access auth authen
   licence activation recovery reset verification confirmation confirm validation invite invitation session otp totp mfa
   tfa factor client consumer app application server service account admin deploy webhook hook ssl tls ca cert
   certificate stream streaming write ingest ingestion integration security login unlock unsubscribe reply backup
-  wrapped wrapping pass host dkim vapid saml oauth sso push subscription merchant developer live sandbox cookie csrf
+  wrapped wrapping pass ssh twofa dkim vapid saml oauth sso push subscription merchant developer live sandbox cookie csrf
   share sharing feed rss registration seed token password pairing transfer bot`);
 
 export const VENDOR =
@@ -48,9 +48,9 @@ export const VENDOR =
 
 export const SECRET_CODE = vocabulary(`verification verify confirmation confirm activation reset recovery backup scratch
   auth authorization authentication otp totp mfa tfa factor login signin access secret security invite invitation
-  device unlock pin pass magic sms pairing claim join password onetime oauth challenge registration validation`);
+  twofa device unlock pin pass magic sms pairing claim join password onetime oauth challenge registration validation`);
 
-export const ONE_TIME = vocabulary('otp totp hotp mfa tfa pin');
+export const ONE_TIME = vocabulary('otp totp hotp mfa tfa twofa');
 
 export const SECRET_URL = vocabulary(`webhook database db jdbc connection conn redis postgres postgresql mysql mongo
   mongodb amqp broker smtp magic reset signed presigned invite invitation otpauth otp totp`);
@@ -77,4 +77,4 @@ export const AUTH = vocabulary(`auth oauth oidc openid sso saml mfa tfa totp otp
   reset recovery invite invitation login magic confirmation activation challenge authorization webauthn`);
 
 vocabulary(`key code token session refresh hash user two one time remember me seed phrase answer nonce verifier cookie
-  personal site foreign primary cache sort partition history table store vault environment ticket grant device`);
+  personal site foreign primary cache sort partition history table store vault recover kv environment ticket grant device`);

@@ -1,143 +1,109 @@
-import { type Column, commentSaysSecret, type NameFacts, nameFacts } from './column-facts.js';
-import { secretName, TOKEN } from './secret-names.js';
+import { type Column, commentSaysSecret, type Described, holds, nameFacts } from './column-facts.js';
+import {
+  accounts,
+  authentication,
+  type Context,
+  certificates,
+  credentials,
+  integration,
+  push,
+  sessions,
+  settings,
+  surelyCredentials,
+  tokensById,
+  VALUE,
+  webhooks,
+} from './contexts.js';
+import { PEOPLE } from './personal.js';
+import { secretName } from './secret-names.js';
 import * as v from './secret-words.js';
+import { memoised, words } from './words.js';
 
-/** What a table's name and shape add to the meaning of its columns. */
-export interface Context {
-  /** Set where the table exists to hold credentials, provided that it has a column with one. */
-  readonly purpose?: string;
-  secret(facts: NameFacts, column: Column): string | undefined;
+const FILLER = /^(store|storage|table|data|entity|entry|history|v|value|item|model)$/;
+const NOT_SETTINGS = /^(product|variant|poll|question|field|attribute|select|answer|survey|form|shipping|quiz|filter)$/;
+
+/** Picks a context from a table's columns, where its name leaves the matter open. */
+type Chooser = (columns: readonly Column[]) => Context | undefined;
+
+const any = (columns: readonly Column[], pattern: RegExp) =>
+  columns.some(({ name }) => pattern.test(nameFacts(name).phrase));
+
+/** Talks, classes and visits are sessions too. */
+const ifLogins =
+  (previous: string): Chooser =>
+  (columns) => {
+    const login =
+      v.AUTH.has(previous) || any(columns, /^(sid|sess|session (key|data)|secret.*)$|\btoken( hash| digest)?$|\bexpir/);
+    const stored = any(columns, /^(data|payload)$/) || (any(columns, /^user agent$/) && any(columns, /^user id$/));
+    return login || (stored && /^(|user|web|http|admin)$/.test(previous)) ? sessions : undefined;
+  };
+
+const SETTING_NAME =
+  /\bkey$|^((setting|option|config|param|parameter|variable) )?name$|^(var|variable|setting|param|property)$/;
+
+const ifKeyed =
+  (otherwise?: Context): Chooser =>
+  (columns) =>
+    any(columns, VALUE) && (columns.length <= 3 || any(columns, SETTING_NAME)) ? settings : otherwise;
+
+const ifCredentials =
+  (head: string, certain: boolean): Chooser =>
+  (columns) => {
+    if (head === 'token' && any(columns, /^(symbol|decimal|contract address|lemma)$/)) return undefined;
+    if (head === 'key' && !certain && any(columns, /fingerprint$/)) return undefined;
+    const texts = columns.filter((column) => holds(column) === 'text').map((column) => nameFacts(column.name));
+    if (texts.some((facts) => facts.secret ?? credentials.secret(facts))) return credentials;
+    const textId = columns.some((column) => column.name === 'id' && column.category === 'S');
+    if (head === 'token' && textId && any(columns, /\bexpir/)) return tokensById;
+    // A table of links between ids holds nothing.
+    return certain && texts.some((facts) => facts.head !== 'id') ? surelyCredentials : credentials;
+  };
+
+function bySubject(head: string, previous: string): Context | undefined {
+  const step = /^(request|grant|device|state|code|method|source|attempt|link)$/.test(head);
+  if (v.AUTH.has(head) || (v.AUTH.has(previous) && step))
+    return v.PASSWORD.has(previous) ? credentials : authentication;
+  if (/^(web)?hook$/.test(head) || (previous === 'webhook' && /^(endpoint|subscription|config)$/.test(head)))
+    return webhooks;
+  if (v.INTEGRATION.has(head) || head === 'service' || (previous === 'data' && head === 'source')) return integration;
+  if (v.INTEGRATION.has(previous) && (v.SETTINGS.has(head) || head === 'account')) return integration;
+  if (/^(certificate|cert)$/.test(head)) return certificates;
+  if (previous === 'push') return push;
+  return /^(user|account|member|admin|app|application|client)$/.test(head) ? accounts : undefined;
 }
 
-const HOLDS = 'holds credentials';
-const IN_CONTEXT = 'looks like the credential that this table holds';
-const OPAQUE = /^(key|code|hash|digest|hashed|nonce|verifier|seed|signature|sid|jti|ticket|private|encrypted)$/;
-const PLAIN_KEY = /\b(public|pub|foreign|primary|idempotency|cache|sort|partition|site|lookup)\b/;
-
-const isContent = ({ words, head }: NameFacts) => v.CONTENT.has(head) && words.length <= 2;
-const isOpaque = ({ head, phrase }: NameFacts) =>
-  OPAQUE.test(head) &&
-  !PLAIN_KEY.test(phrase) &&
-  !/\b(country|status|error|language|locale|currency|zip|postal|region|type) code/.test(phrase);
-
-const credentialStore: Context = {
-  purpose: HOLDS,
-  secret: (facts) =>
-    isOpaque(facts) || isContent(facts) || /^(access|refresh)$/.test(facts.phrase) ? IN_CONTEXT : undefined,
-};
-
-const sessions: Context = {
-  purpose: 'holds login sessions',
-  // A random id is usually the cookie itself.
-  secret: (facts, column) => (/^(session )?id$/.test(facts.phrase) ? TOKEN : credentialStore.secret(facts, column)),
-};
-
-const settings: Context = {
-  purpose: 'holds key/value settings, which often include credentials',
-  secret: ({ words }) =>
-    words.includes('value') || words.includes('val')
-      ? v.ABOUT.has(words.at(-1) ?? '')
-        ? undefined
-        : 'is a setting, which may be a credential'
-      : undefined,
-};
-
-const authentication: Context = {
-  secret: (facts) =>
-    isOpaque(facts) || /^(value|data|challenge)$/.test(facts.phrase)
-      ? IN_CONTEXT
-      : integration.secret(facts, NO_COLUMN),
-};
-
-const NO_COLUMN: Column = { name: '', type: '', category: '', comment: null };
-
-const integration: Context = {
-  secret: ({ head, phrase }) =>
-    v.CONFIGURATION.has(head) || phrase === 'key'
-      ? "is an integration's settings, which often include credentials"
-      : undefined,
-};
-
-const webhooks: Context = {
-  secret: (facts, column) =>
-    /^(\w+ )?url$/.test(facts.phrase) && !/avatar|icon|image/.test(facts.phrase)
-      ? 'looks like a URL that grants access'
-      : integration.secret(facts, column),
-};
-
-const people: Context = {
-  secret: ({ phrase }) =>
-    /^(hash|digest)$/.test(phrase)
-      ? 'looks like a password hash'
-      : phrase === 'auth'
-        ? 'may hold credentials'
-        : undefined,
-};
-
-const push: Context = {
-  secret: ({ phrase }) => (/^(auth|auth key|key|endpoint)$/.test(phrase) ? IN_CONTEXT : undefined),
-};
-
-export function tableContext(
-  name: readonly string[],
-  columns: readonly Column[],
-  comment: string | null,
-): Context | undefined {
-  const any = (pattern: RegExp) => columns.some((column) => pattern.test(nameFacts(column.name).phrase));
-  const core = name.slice(
-    0,
-    Math.max(
-      1,
-      name.findLastIndex((word) => !/^(store|storage|table|data|entity|entry|history|v|value|item|model)$/.test(word)) +
-        1,
-    ),
-  );
+function chooser(name: readonly string[]): Chooser | undefined {
+  const core = name.slice(0, Math.max(1, name.findLastIndex((word) => !FILLER.test(word)) + 1));
   const head = core.at(-1) ?? '';
   const previous = core.at(-2) ?? '';
+  if (head === 'session') return ifLogins(previous);
 
-  if (head === 'session') {
-    // Talks, classes and visits are sessions too.
-    const login =
-      v.AUTH.has(previous) || any(/^(sid|sess|session (key|data)|.*\btoken( hash| digest)?|secret.*)$|\bexpir/);
-    const stored =
-      core.length <= 2 &&
-      /^(|user|web|http|admin)$/.test(previous) &&
-      any(/^(data|payload|user agent)$/) &&
-      any(/^(data|payload|user id)$/);
-    return login || stored ? sessions : undefined;
-  }
-  if (
+  const subject = bySubject(head, previous);
+  const ofSettings =
     v.SETTINGS.has(head) ||
-    v.SETTINGS.has(previous) ||
-    (head === 'property' && /^(system|app|application|server)$/.test(previous))
-  ) {
-    if (
-      any(/\b(key|name|var|variable|setting|param|property|id)$/) &&
-      any(/\b(value|val)$/) &&
-      !name.some((word) =>
-        /^(product|variant|poll|question|field|attribute|select|answer|survey|form|shipping)$/.test(word),
-      )
-    ) {
-      if (v.SETTINGS.has(head) && (any(/\b(key|name|var|variable|setting|param|property)$/) || columns.length <= 3))
-        return settings;
-    }
+    head === 'kv' ||
+    (head === 'key' && name.includes('value')) ||
+    (head === 'property' && /^(system|app|application|server)$/.test(previous));
+  if (ofSettings && !name.some((word) => NOT_SETTINGS.test(word))) return ifKeyed(subject);
+
+  if (head === 'key' && /^(ssh|gpg|pgp|deploy)$/.test(previous)) return undefined;
+  const noun = v.PASSWORD.has(head) || v.SECRET.has(head) || /^(token|key|code|otp|totp)$/.test(head);
+  if (noun && secretName(core)) {
+    // A nurse has credentials too, and a door has an access code.
+    const unclear = /^(credential|code)$/.test(head) && !v.INTEGRATION.has(previous) && previous !== 'api';
+    return ifCredentials(head, !unclear);
   }
-  if (head === 'token' && any(/^(symbol|decimal|contract address|lemma)$/)) return undefined;
-  if (head === 'key' && (v.PUBLIC.has(previous) || /^(ssh|gpg|pgp|deploy|host)$/.test(previous) || any(/fingerprint$/)))
-    return undefined;
-  const named = secretName(core) !== undefined && !/^(pin|cookie|pass|url|link|authorization)$/.test(head);
-  if (named || head === 'vault' || head === 'jwk' || (comment && commentSaysSecret(comment))) return credentialStore;
-  if (core.length === 1 && head === 'key') return credentialStore;
-  if (v.AUTH.has(head) || (v.AUTH.has(previous) && /^(request|grant|link|device|state|code|method|source)$/.test(head)))
-    return authentication;
-  if (head === 'webhook' || head === 'hook') return webhooks;
-  if (
-    v.INTEGRATION.has(head) ||
-    head === 'service' ||
-    (v.INTEGRATION.has(previous) && v.SETTINGS.has(head)) ||
-    (previous === 'data' && head === 'source')
-  )
-    return integration;
-  if (name.includes('push')) return push;
-  return /^(user|account|member|admin)$/.test(head) ? people : undefined;
+  if (/^(vault|jwk)$/.test(head) || (core.length === 1 && head === 'key')) return ifCredentials(head, false);
+  return subject && (() => subject);
+}
+
+const byName = memoised((name) => {
+  const all = words(name);
+  return { choose: chooser(all), ofPeople: PEOPLE.has(all.at(-1) ?? '') };
+});
+
+export function tableContext({ name, columns, comment }: Described): { context?: Context; ofPeople: boolean } {
+  // Partitions and shards differ only in a number at the end.
+  const { choose, ofPeople } = byName(name.replace(/[\d_]+$/, ''));
+  return { context: choose?.(columns) ?? (comment && commentSaysSecret(comment) ? credentials : undefined), ofPeople };
 }

@@ -62,10 +62,20 @@ const split = memoised((run): readonly string[] => {
   return word ? [before, word, after].filter(Boolean).flatMap(split) : [run];
 });
 
+/** Most names need none of the work in `spaced`. */
+const PLAIN = /^(?!.*(?:2fa|oauth))[a-z_\d]*$/;
+
+const spaced = (name: string) =>
+  name
+    .replace(/2fa|OAuth|OpenAI/gi, (word) => (word[0] === '2' ? '_mfa_' : `_${word.toLowerCase()}_`))
+    .replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, '$1$2_')
+    .toLowerCase();
+
 /** The lower-case, singular words of a name in snake_case, in camelCase or run together. Digits are dropped. */
 export function words(name: string): string[] {
-  const spaced = name
-    .replace(/2fa|OAuth|OpenAI/gi, (word) => (word[0] === '2' ? '_mfa_' : `_${word.toLowerCase()}`))
-    .replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z]{2})/g, '$1$2_');
-  return (spaced.toLowerCase().match(/\p{L}+/gu) ?? []).flatMap(split);
+  const plain = PLAIN.test(name);
+  const runs = plain ? name.match(/[a-z]+/g) : spaced(name).match(/\p{L}+/gu);
+  const found: string[] = [];
+  for (const run of runs ?? []) for (const word of split(run)) found.push(word);
+  return found;
 }
