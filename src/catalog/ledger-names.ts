@@ -1,0 +1,1 @@
+export const LEDGER = { schema: 'agentrole', name: 'ledger', label: 'agentrole.ledger' } as const;
