@@ -1,0 +1,49 @@
+import type { Column, Database, Oid, Relation, Routine, Tree } from '../catalog/snapshot.js';
+import { closure, groupBy, memoize } from '../collections.js';
+
+export interface Use {
+  readonly relation: Relation;
+  readonly columns: readonly Column[];
+}
+
+/** The relations that a tree names, with the columns it uses anywhere: in its output, its filter or its order. */
+export function usesOf(tree: Tree | undefined, database: Database): Use[] {
+  return [...groupBy(tree?.reads ?? [], (read) => read.relation)].flatMap(([oid, reads]) => {
+    const relation = database.relations.get(oid);
+    const used = (column: Column) => reads.some(({ columns }) => columns === null || columns.includes(column.number));
+    return relation ? { relation, columns: relation.columns.filter(used) } : [];
+  });
+}
+
+/** A view, and the views and materialized views beneath it. */
+export const viewsUnder = (view: Relation, database: Database): Set<Relation> =>
+  closure([view], (each) =>
+    (each.view?.reads ?? []).flatMap(({ relation }) => {
+      const base = database.relations.get(relation);
+      return base?.view ? base : [];
+    }),
+  );
+
+/** Everything that a view draws on, at any depth. */
+export const sourcesOf = (view: Relation, database: Database): Use[] =>
+  [...viewsUnder(view, database)].flatMap((each) => usesOf(each.view, database));
+
+export const ancestorsOf = (table: Relation, database: Database): Relation[] =>
+  table.parents.length === 0
+    ? []
+    : [...closure([table], (each) => each.parents.flatMap((oid) => database.relations.get(oid) ?? []))].slice(1);
+
+/** Returns a function from a view to the routines that reading it runs with the reader's own EXECUTE privilege. */
+export function routinesBehind(database: Database): (view: Relation) => Routine[] {
+  const calls = groupBy(database.calls, (call) => `${call.from} ${call.caller}`);
+  const callees = (from: string, oid: Oid) =>
+    (calls.get(`${from} ${oid}`) ?? []).flatMap(({ routine }) => database.routines.get(routine) ?? []);
+  return memoize((view) => {
+    // A materialized view holds results; nothing beneath it runs.
+    const live = closure([view], (each) =>
+      each.form === 'view' ? usesOf(each.view, database).map((use) => use.relation) : [],
+    );
+    const direct = [...live].flatMap((each) => (each.form === 'view' ? callees('view', each.oid) : []));
+    return [...closure(direct, (routine) => (routine.definer ? [] : callees('routine', routine.oid)))];
+  });
+}

@@ -1,0 +1,33 @@
+import type { Relation } from '../../catalog/snapshot.js';
+import type { Observation } from '../finding.js';
+import { conditionOf, isOwnView, isSealed } from '../own-objects.js';
+import type { Rule, Scope } from '../scope.js';
+import { untrustedInput } from '../settable.js';
+
+function fault({ role, database }: Scope, relation: Relation): Pick<Observation, 'rule' | 'message'> | undefined {
+  const edited = (what: string) => ({
+    rule: 'edited-filter',
+    message: `${what} has been changed since the last apply.`,
+  });
+  if (relation.view && relation.schema === role && isOwnView(relation, database)) {
+    const intact = isSealed(relation.comment, relation.view.hash) && relation.view.barrier;
+    return intact ? undefined : edited(`Its view ${relation.label}`);
+  }
+  const condition = conditionOf(role, relation);
+  if (!condition) return undefined;
+  if (!relation.rowSecurity) return edited(`Row security on ${relation.label}, now off,`);
+  if (!isSealed(condition.comment, condition.hash) || condition.permissive || !condition.roles.includes(role)) {
+    return edited(`Its condition on ${relation.label}`);
+  }
+  const input = untrustedInput(condition, database);
+  return input ? { rule: 'condition', message: `Its condition on ${relation.label} rests on ${input}.` } : undefined;
+}
+
+// Whether the views and conditions that the last apply made still filter. A plan compares them with the policy instead.
+export const ownFilter: Rule = (scope) =>
+  (scope.planned ? [] : [...(scope.allowed?.keys() ?? [])]).flatMap((oid) => {
+    const relation = scope.database.relations.get(oid);
+    const found = relation && fault(scope, relation);
+    if (!relation || !found) return [];
+    return { ...found, object: relation.label, class: 'route', effects: ['bypass'], advice: 'Run agentrole apply.' };
+  });
