@@ -27,6 +27,8 @@ export interface Provider {
   readonly plaintextPasswords: boolean;
   /** What the user must hear after each kind of change. */
   readonly notes: Partial<Record<'create' | 'narrow' | 'rotate' | 'disable' | 'destroy', string>>;
+  /** Administrators' settings that the platform lets a role set without being a superuser. */
+  delegatedSettings?(settings: ProviderFacts['settings']): { readonly role: string; readonly names: readonly string[] };
   /** The platform's hosted MCP server, if it has one. */
   readonly mcp?: 'neon' | 'supabase';
 

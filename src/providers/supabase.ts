@@ -37,7 +37,11 @@ export const supabase: Provider = {
   },
   mcp: 'supabase',
   owns: (endpoint) => /\.supabase\.(co|com)$/.test(endpoint.host) || isLocalPooler(endpoint),
-  settings: ['supautils.privileged_role'],
+  settings: ['supautils.privileged_role', 'supautils.privileged_role_allowed_configs'],
+  delegatedSettings: (settings) => ({
+    role: settings['supautils.privileged_role'] ?? 'postgres',
+    names: settings['supautils.privileged_role_allowed_configs']?.split(/\s*,\s*/) ?? [],
+  }),
   signatureRoles: ['supabase_admin', 'authenticator'],
   loginName(address, role) {
     const { tenant } = splitUser(address);

@@ -1,0 +1,34 @@
+import { idOf, type Observation } from '../access/finding.js';
+import type { Acceptance, Position } from '../policy/policy.js';
+import type { Context } from './context.js';
+import type { Finding } from './plan.js';
+import { close } from './public-grants.js';
+
+/** An observation as users see it, with the SQL that would close it. */
+export function findingOf(
+  context: Context,
+  role: string,
+  observation: Observation & { readonly at?: Position },
+  acceptance?: Pick<Acceptance, 'at'> & { readonly reason?: string },
+  harden = false,
+): Finding {
+  const { rule, object, effects, message, advice, openings = [] } = observation;
+  const closes = openings.length > 0 && (observation.class === 'route' || (harden && observation.class === 'residual'));
+  const closure = closes ? close(context, openings) : undefined;
+  return {
+    id: idOf(observation),
+    rule,
+    object,
+    role,
+    class: observation.class,
+    effects,
+    message,
+    status: acceptance ? 'accepted' : observation.class === 'route' ? 'open' : 'listed',
+    fix: closure?.statements.map(({ sql }) => sql) ?? observation.fix ?? [],
+    fixBy: closure?.statements.find(({ needs }) => needs)?.needs?.who,
+    advice,
+    keptBy: closure?.keptBy,
+    reason: acceptance?.reason,
+    at: acceptance?.at ?? observation.at,
+  };
+}

@@ -1,0 +1,143 @@
+// The grants that the role holds in its own name.
+
+import type { Grant } from '../catalog/acl.js';
+import { managementOf } from '../catalog/marker.js';
+import type { Relation, Securable } from '../catalog/snapshot.js';
+import { groupBy, unique } from '../collections.js';
+import { ident } from '../quote.js';
+import { list } from '../words.js';
+import type { PrivilegeChange } from './change.js';
+import type { Context } from './context.js';
+import type { Blocker, Statement } from './plan.js';
+import { columnsOf } from './public-grants.js';
+import { refOf, statement } from './statement.js';
+
+const heldBy = (role: string, acl: readonly Grant[]) => acl.filter((grant) => grant.grantee === role);
+
+function revoke(
+  context: Context,
+  role: string,
+  object: Securable,
+  grantor: string,
+  what: Pick<PrivilegeChange, 'privileges' | 'columns'>,
+) {
+  const { as, needs } = context.authority.asGrantor(object, grantor);
+  return statement({ kind: 'revoke', object: refOf(object), ...what, grantees: [role], as }, 'closes', { role, needs });
+}
+
+/** The columns that its own grants let the role select now. */
+export function columnsGranted(role: string, relation: Relation): string[] {
+  const selects = (acl: readonly Grant[]) =>
+    acl.some((grant) => grant.grantee === role && grant.privilege === 'SELECT');
+  const whole = selects(relation.acl);
+  return relation.columns.filter((column) => whole || selects(column.acl)).map((column) => column.name);
+}
+
+/** Leaves the role with SELECT on exactly these columns and nothing else on the relation. */
+export function relationGrants(
+  context: Context,
+  role: string,
+  relation: Relation,
+  wanted: readonly string[],
+): Statement[] {
+  if (relation.owner === role) return [];
+  const onTable = heldBy(role, relation.acl);
+  const onColumns = relation.columns.flatMap(({ name, acl }) =>
+    acl.length === 0 ? [] : heldBy(role, acl).map((grant) => ({ name, grant })),
+  );
+  const all = [...onTable, ...onColumns.map((each) => each.grant)];
+  if (all.length === 0 && wanted.length === 0) return [];
+
+  // A REVOKE on the table clears the column grants too, so anything but a plain column SELECT means starting afresh.
+  const afresh =
+    wanted.length === 0 || onTable.length > 0 || all.some((grant) => grant.privilege !== 'SELECT' || grant.grantable);
+  const keep = new Set(wanted);
+  const extra = onColumns.filter(({ name }) => !keep.has(name));
+  const revokes = afresh
+    ? unique(all.map((grant) => grant.grantor)).map((grantor) =>
+        revoke(context, role, relation, grantor, { privileges: [] }),
+      )
+    : [...groupBy(extra, (each) => each.grant.grantor)].map(([grantor, group]) =>
+        revoke(context, role, relation, grantor, { privileges: ['SELECT'], columns: group.map((each) => each.name) }),
+      );
+
+  const had = new Set(all.length === 0 ? [] : columnsGranted(role, relation));
+  const gained = wanted.filter((name) => !had.has(name));
+  const columns = afresh ? wanted : gained;
+  if (columns.length === 0) return revokes;
+  const grant = { kind: 'grant', object: refOf(relation), privileges: ['SELECT'], columns, grantees: [role] } as const;
+  const needs = context.authority.toGrant(relation, 'SELECT');
+  return [...revokes, statement(grant, gained.length > 0 ? 'opens' : 'neutral', { role, needs })];
+}
+
+export interface Entry {
+  readonly schemas: ReadonlySet<string>;
+  /** Whether it is to connect to this database at all. */
+  readonly connect: boolean;
+}
+
+function otherSecurables({ cluster, database }: Context, role: string): Securable[] {
+  const own = cluster.roles.get(role);
+  const databases = cluster.databases.filter(({ name }) => name === database.name || !managementOf(own, name));
+  return [
+    ...databases,
+    ...database.schemas.values(),
+    ...database.routines.values(),
+    ...database.objects,
+    ...cluster.objects,
+  ];
+}
+
+/** Revokes all that the role holds on anything but relations, except its way in; and grants that where it is missing. */
+export function objectGrants(
+  context: Context,
+  role: string,
+  entry: Entry,
+): { revokes: Statement[]; grants: Statement[] } {
+  const { authority, self, cluster, database } = context;
+  const arriving = !managementOf(cluster.roles.get(role), database.name);
+  const result = { revokes: [] as Statement[], grants: [] as Statement[] };
+
+  for (const object of otherSecurables(context, role)) {
+    if (object.owner === role) continue;
+    const usage = object.kind === 'schema' && entry.schemas.has(object.name);
+    const wanted = usage ? 'USAGE' : object === self && entry.connect ? 'CONNECT' : undefined;
+    const held = heldBy(role, object.acl);
+    const stray = held.filter((grant) => grant.privilege !== wanted || grant.grantable);
+    for (const [grantor, group] of groupBy(stray, (grant) => grant.grantor)) {
+      result.revokes.push(
+        revoke(context, role, object, grantor, { privileges: group.map((grant) => grant.privilege) }),
+      );
+    }
+    if (!wanted || held.some((grant) => !stray.includes(grant))) continue;
+
+    // A grant of its own outlasts a later REVOKE from PUBLIC, but is not worth blocking for or calling drift.
+    const needs = authority.toGrant(object, wanted);
+    const open = object.acl.some((grant) => grant.grantee === '' && grant.privilege === wanted);
+    if (open && (needs || !arriving)) continue;
+    const grant = { kind: 'grant', object: refOf(object), privileges: [wanted], grantees: [role] } as const;
+    result.grants.push(statement(grant, 'opens', { role, needs }));
+  }
+  return result;
+}
+
+/** Revoking a grant option cascades to whoever the role passed the privilege on to, and they must lose nothing. */
+export function passedOn(context: Context, role: string): Blocker[] {
+  if (!context.cluster.roles.has(role)) return [];
+  return [...context.database.relations.values(), ...otherSecurables(context, role)].flatMap((object) => {
+    if (object.owner === role) return [];
+    const byRole = (acl: readonly Grant[]) => acl.some((grant) => grant.grantor === role);
+    if (!byRole(object.acl) && !columnsOf(object).some(({ acl }) => byRole(acl))) return [];
+    const grants = [object.acl, ...columnsOf(object).map(({ acl }) => acl)]
+      .flat()
+      .filter((grant) => grant.grantor === role);
+    const grantees = list(unique(grants.map(({ grantee }) => (grantee ? ident(grantee) : 'PUBLIC'))));
+    const { sql } = statement({ kind: 'revoke', object: refOf(object), privileges: [], grantees: [role] });
+    return {
+      message:
+        `${ident(role)} has granted privileges on ${object.label} to ${grantees}, who would lose them along with it. ` +
+        `As ${ident(object.owner)}, grant them again if they are wanted, then run:`,
+      sql: [`${sql} CASCADE`],
+    };
+  });
+}

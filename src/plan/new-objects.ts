@@ -1,0 +1,18 @@
+import type { ObjectRef } from '../catalog/snapshot.js';
+import { unique } from '../collections.js';
+import type { Context } from './context.js';
+import type { Statement } from './plan.js';
+import { statement } from './statement.js';
+
+/** Takes from an object that we create whatever the admin's default privileges would hand out on it. */
+export function stripDefaults({ database, cluster }: Context, object: ObjectRef, schema?: string): Statement[] {
+  const objects = object.kind === 'schema' ? 'SCHEMAS' : 'TABLES';
+  const grantees = database.objects
+    .filter(({ future }) => future?.creator === cluster.user && future.objects === objects)
+    .filter(({ future }) => future?.schema === null || future?.schema === schema)
+    .flatMap(({ acl }) => acl.map((grant) => grant.grantee))
+    .filter((grantee) => grantee !== cluster.user);
+  return grantees.length === 0
+    ? []
+    : [statement({ kind: 'revoke', object, privileges: [], grantees: unique(grantees) })];
+}

@@ -1,0 +1,109 @@
+import { routinesBehind, sourcesOf, type Use, usesOf } from '../access/lineage.js';
+import { PUBLIC } from '../catalog/acl.js';
+import type { Relation, Routine, Securable } from '../catalog/snapshot.js';
+import { unique } from '../collections.js';
+import type { RolePolicy } from '../policy/policy.js';
+import { classify } from '../policy/sensitive.js';
+import { ident } from '../quote.js';
+import { list } from '../words.js';
+import { sensitiveColumns } from './columns.js';
+import type { Context } from './context.js';
+import type { Hiding } from './hiding.js';
+import type { Objection, Read } from './reads.js';
+
+export const isPublic = (object: Securable, privilege: 'SELECT' | 'EXECUTE'): boolean =>
+  object.acl.some((grant) => grant.grantee === PUBLIC && grant.privilege === privilege);
+
+const showsPlainly = (read: Read | undefined, column: string) =>
+  read !== undefined && !read.masks.has(column) && read.columns.some(({ name }) => name === column);
+
+/** Decides on views, materialized views and foreign tables, which can show what the policy withholds elsewhere. */
+export class ViewJudge {
+  private readonly routinesOf: (view: Relation) => Routine[];
+  private readonly leaks = new Map<Relation, string | undefined>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly role: RolePolicy,
+    private readonly hiding: Hiding,
+    private readonly readOf: (relation: Relation) => Read | undefined,
+  ) {
+    this.routinesOf = routinesBehind(context.database);
+  }
+
+  objection(relation: Relation, exact: boolean): Objection | undefined {
+    if (exact) return this.named(relation);
+    if (relation.partition) return { kind: 'silent' };
+    if (relation.form !== 'view') return { kind: 'skip', reason: `is a ${relation.form}; name it to include it` };
+    const routine = this.routinesOf(relation).find((each) => each.definer || !isPublic(each, 'EXECUTE'));
+    const calls =
+      routine && `calls ${routine.label}, which ${routine.definer ? 'is SECURITY DEFINER' : 'the role may not run'}`;
+    const secret = this.role.withhold.includes('secrets') ? classify(relation).secretTable : undefined;
+    const reason = calls ?? secret ?? this.leak(relation);
+    return reason === undefined ? undefined : { kind: 'skip', reason };
+  }
+
+  private named(view: Relation): Objection | undefined {
+    const { database } = this.context;
+    if (view.view?.invoker) {
+      const reason = this.leak(view);
+      if (reason) return { kind: 'error', reason: `runs with its reader's rights (security_invoker) and ${reason}` };
+    }
+    const exposed = unique(sourcesOf(view, database).flatMap((use) => this.withheldIn(use)));
+    if (exposed.length === 0) return undefined;
+    const reason = `uses ${list(exposed)}, which the policy withholds`;
+    const message = `The ${view.form} ${view.label} ${reason}.`;
+    const advice = 'Take it out of read, or accept this if it shows nothing of those values.';
+    return {
+      kind: 'finding',
+      reason,
+      observation: { rule: 'view-exposes', object: view.label, class: 'route', effects: ['read'], message, advice },
+    };
+  }
+
+  /** The hidden, masked and sensitive columns among those used. Columns that are merely unlisted may be published. */
+  private withheldIn({ relation, columns }: Use): string[] {
+    if (relation.builtin || this.hiding.table(relation)) return [relation.label];
+    const read = this.readOf(relation);
+    const hidden = this.hiding.columns(relation);
+    const sensitive = sensitiveColumns(this.role, relation, this.hiding);
+    const derived = (name: string) =>
+      read?.withheld.some((each) => each.column === name && each.reason.startsWith('generated'));
+    const child = this.hiding.descendants(relation).find((each) => this.hiding.table(each));
+    const names = columns
+      .map(({ name }) => name)
+      .filter(
+        (name) =>
+          hidden.has(name) ||
+          read?.masks.has(name) ||
+          derived(name) ||
+          (sensitive.has(name) && !showsPlainly(read, name)),
+      );
+    return [...(child ? [child.label] : []), ...names.map((name) => `${relation.label}.${ident(name)}`)];
+  }
+
+  /** What the view would show that the role cannot read directly. */
+  private leak(view: Relation): string | undefined {
+    if (!this.leaks.has(view)) {
+      this.leaks.set(view, 'refers to itself');
+      const uses = usesOf(view.view, this.context.database);
+      this.leaks.set(view, uses.map((use) => this.leakOf(view, use)).find(Boolean));
+    }
+    return this.leaks.get(view);
+  }
+
+  private leakOf(view: Relation, use: Use): string | undefined {
+    const { relation: base, columns } = use;
+    const invoker = view.view?.invoker === true;
+    const read = this.readOf(base);
+    if (!read) {
+      if (base.extension !== null && isPublic(base, 'SELECT') && !base.rowSecurity) return undefined;
+      const passable = base.form === 'view' && !invoker && this.withheldIn(use).length === 0;
+      return passable ? this.leak(base) : `reads ${base.label}, which the role cannot`;
+    }
+    if (invoker && read.viaView) return `reads ${base.label}, which the role gets only through a view`;
+    if (read.condition && !invoker) return `would show every row of ${base.label}`;
+    const column = columns.find(({ name }) => !showsPlainly(read, name));
+    return column && `uses ${base.label}.${ident(column.name)}, which is withheld`;
+  }
+}
