@@ -1,0 +1,112 @@
+import { execute, type RunControls } from '../apply/execute.js';
+import { checkExpressions } from '../apply/expression-check.js';
+import { type LoginTest, passed, testLogin } from '../apply/login-test.js';
+import { type PasswordOutcome, RolePassword } from '../apply/role-password.js';
+import { AgentroleError } from '../errors.js';
+import { type Plan, statementsOf } from '../plan/plan.js';
+import { planApply } from '../plan/plan-apply.js';
+import type { Policy } from '../policy/policy.js';
+import type { Provider } from '../providers/index.js';
+import { ident } from '../quote.js';
+import { passwordScope, policyOf, visiting } from './options.js';
+import type { PlanOptions } from './plan.js';
+import { compareWithSaved, loadSavedPlan } from './saved-plan.js';
+
+export interface ApplyOptions extends PlanOptions, RunControls {
+  /** A file from `plan({ out })`. The apply is refused unless it would do just that. */
+  readonly plan?: string;
+}
+
+export interface ApplyResult {
+  readonly plan: Plan;
+  readonly outcome: 'unchanged' | 'declined' | 'done';
+  /** The passwords that were set. */
+  readonly passwords: readonly PasswordOutcome[];
+  /** After a change, one for each role. */
+  readonly logins: readonly LoginTest[];
+  /** False if it was declined, or a role then failed its login test. */
+  readonly ok: boolean;
+}
+
+const TABLES_TO_TRY = 20;
+
+/** A CI job in the wrong folder finds no policy file, and must not open everything to a role that had one. */
+function refuseToWiden(plan: Plan, policy: Policy): void {
+  if (policy.origin !== 'default') return;
+  const existing = new Set(
+    plan.roles.filter(({ action }) => action === 'keep' || action === 'adopt').map(({ name }) => name),
+  );
+  const widening = statementsOf(plan).find(
+    ({ direction, role }) => direction === 'opens' && (role === undefined ? existing.size > 0 : existing.has(role)),
+  );
+  if (!widening) return;
+  throw new AgentroleError(
+    `There is no policy file here, and the default policy would widen ${ident(widening.role ?? [...existing].join())}'s access. ` +
+      `Run this where agentrole.yaml is, or say that you mean it with --read 'public.*'.`,
+  );
+}
+
+async function load(options: ApplyOptions) {
+  if (options.plan === undefined) return { policy: await policyOf(options), adopt: options.adopt };
+  const saved = await loadSavedPlan(options.plan, options.cwd);
+  const given = Object.entries(options).filter(([, value]) => [value ?? []].flat().length > 0);
+  const merged: ApplyOptions = { ...saved.flags, ...Object.fromEntries(given) };
+  return { policy: await policyOf(merged), adopt: merged.adopt, saved };
+}
+
+/** Makes the database match the policy. Throws `PlanBlockedError`, having changed nothing, if a promise cannot be kept. */
+export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
+  return visiting(options, load(options), async (visit, { policy, adopt, saved }) => {
+    const { site } = visit;
+    const passwords = new Map(
+      policy.roles.map((role) => [role.name, new RolePassword(role, passwordScope(policy), site.address, options.env)]),
+    );
+    let provider: Provider;
+    let begun = false;
+    let setting: RolePassword[] = [];
+
+    const { plan, outcome, snapshot } = await execute(
+      site,
+      {
+        roles: [...passwords.keys()],
+        plan(snapshot) {
+          const input = visit.input(snapshot);
+          provider = input.provider;
+          return planApply(input, policy, adopt);
+        },
+        async inspect(plan, snapshot) {
+          if (saved) compareWithSaved(saved, plan, snapshot, policy, begun);
+          begun = true;
+          refuseToWiden(plan, policy);
+          await checkExpressions(site.session, policy, plan, snapshot);
+        },
+        async secret(plan) {
+          setting = [];
+          for (const { name, action } of plan.roles) {
+            const password = passwords.get(name);
+            // Asked even where it is not set, so that a source that fails stops the apply and not the login test.
+            const supplied = await password?.fromSource();
+            if (password && (action === 'create' || action === 'resume' || (action === 'adopt' && supplied)))
+              setting.push(password);
+          }
+          return (await Promise.all(setting.map((password) => password.statement(provider)))).flat();
+        },
+      },
+      options,
+    );
+    if (outcome !== 'done') return { plan, outcome, passwords: [], logins: [], ok: outcome === 'unchanged' };
+
+    const [settled, logins] = await Promise.all([
+      Promise.all(setting.map((password) => password.settle())),
+      Promise.all(
+        plan.roles.flatMap((role) => {
+          const password = passwords.get(role.name);
+          return password
+            ? testLogin(snapshot, plan, role, password, { tables: TABLES_TO_TRY, fresh: setting.includes(password) })
+            : [];
+        }),
+      ),
+    ]);
+    return { plan, outcome, passwords: settled.filter((each) => each !== undefined), logins, ok: logins.every(passed) };
+  });
+}

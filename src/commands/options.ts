@@ -1,0 +1,88 @@
+import type { Progress } from '../apply/events.js';
+import type { Cluster, Snapshot } from '../catalog/snapshot.js';
+import type { Address, Env } from '../connection/address.js';
+import type { Session } from '../connection/session.js';
+import { Site } from '../connection/site.js';
+import type { Target } from '../plan/plan.js';
+import type { PlanInput } from '../plan/plan-apply.js';
+import { loadPolicy, type PolicyOptions } from '../policy/load.js';
+import type { Policy } from '../policy/policy.js';
+import { detectProvider, type Provider } from '../providers/index.js';
+
+export interface DatabaseOptions {
+  /** A connection URL, or a session that stays the caller's to close. By default, what the environment names. */
+  readonly db?: string | Address | Session;
+  /** Stands in for `process.env`. */
+  readonly env?: Env;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface PolicyChoice extends PolicyOptions {
+  /** A policy that is loaded already, in place of the other options. */
+  readonly policy?: Policy;
+}
+
+export const policyOf = async (options: PolicyChoice): Promise<Policy> => options.policy ?? loadPolicy(options);
+
+/** With `role`, no policy is read, so that the kill switch works while the file is broken. */
+export const roleNames = async (options: PolicyChoice): Promise<string[]> =>
+  options.role !== undefined ? [options.role] : (await policyOf(options)).roles.map((role) => role.name);
+
+/** The roles among which password variables are shared out. */
+export const passwordScope = (policy: Policy): number | string[] =>
+  (policy.roleCount ?? 0) > policy.roles.length ? (policy.roleCount ?? 0) : policy.roles.map((role) => role.name);
+
+export interface Place {
+  readonly provider: Provider;
+  readonly target: Target;
+}
+
+/** An open site, which tells the caller once where it has landed. */
+export class Visit {
+  private announced = false;
+
+  constructor(
+    readonly site: Site,
+    private readonly options: DatabaseOptions,
+  ) {}
+
+  place(cluster: Cluster): Place {
+    const { host, port } = this.site.address ?? {};
+    const provider = detectProvider({ host, roles: new Set(cluster.roles.keys()), settings: cluster.settings });
+    const target = {
+      host,
+      port,
+      database: cluster.database,
+      user: cluster.user,
+      provider: provider.label,
+      version: cluster.version,
+    };
+    if (!this.announced) this.options.onProgress?.({ kind: 'connected', target });
+    this.announced = true;
+    return { provider, target };
+  }
+
+  input(snapshot: Snapshot): PlanInput {
+    return { snapshot, ...this.place(snapshot.cluster) };
+  }
+}
+
+/** Connects while `loading` is under way, runs `work`, and disconnects. A bad policy is reported before a bad connection. */
+export async function visiting<Loaded, Result>(
+  options: DatabaseOptions,
+  loading: Promise<Loaded> | Loaded,
+  work: (visit: Visit, loaded: Loaded) => Promise<Result>,
+): Promise<Result> {
+  const opening = Site.open(options.db, options.env);
+  const closing = () => opening.then((site) => site.close()).catch(() => {});
+  opening.catch(() => {});
+  try {
+    const loaded = await loading;
+    const site = await opening;
+    return await work(new Visit(site, options), loaded).finally(closing);
+  } catch (error) {
+    void closing();
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+import { checkExpressions, hasExpressions } from '../apply/expression-check.js';
+import type { Snapshot } from '../catalog/snapshot.js';
+import { takeSnapshot } from '../catalog/take-snapshot.js';
+import type { Plan } from '../plan/plan.js';
+import { planApply } from '../plan/plan-apply.js';
+import type { Policy } from '../policy/policy.js';
+import { type DatabaseOptions, type PolicyChoice, policyOf, type Visit, visiting } from './options.js';
+import { savePlan } from './saved-plan.js';
+
+export interface PlanOptions extends DatabaseOptions, PolicyChoice {
+  /** Take over an existing role that agentrole did not create. */
+  readonly adopt?: boolean;
+}
+
+/** Reads and plans in one read-only transaction. */
+export async function readPlan(
+  visit: Visit,
+  policy: Policy,
+  options: PlanOptions,
+): Promise<{ plan: Plan; snapshot: Snapshot }> {
+  const { session } = visit.site;
+  const checking = hasExpressions(policy);
+  const names = policy.roles.map((role) => role.name);
+  try {
+    const snapshot = await takeSnapshot(visit.site, names, { end: checking ? [] : ['COMMIT'], signal: options.signal });
+    const plan = planApply(visit.input(snapshot), policy, options.adopt);
+    if (checking) await checkExpressions(session, policy, plan, snapshot, ['COMMIT']);
+    return { plan, snapshot };
+  } catch (error) {
+    await session.run(['ROLLBACK']).catch(() => {});
+    throw error;
+  }
+}
+
+/** What `apply` would do. It changes nothing. With `out`, a plan that is not blocked is also saved to that file. */
+export function plan(options: PlanOptions & { readonly out?: string } = {}): Promise<Plan> {
+  return visiting(options, policyOf(options), async (visit, policy) => {
+    const { plan, snapshot } = await readPlan(visit, policy, options);
+    if (options.out !== undefined) await savePlan(options.out, plan, snapshot, policy, options);
+    return plan;
+  });
+}

@@ -1,0 +1,70 @@
+// detach and destroy.
+
+import { type Execution, execute, type RunControls } from '../apply/execute.js';
+import { markerOf } from '../catalog/marker.js';
+import type { Snapshot } from '../catalog/snapshot.js';
+import { SESSION_SETTINGS, takeSnapshot } from '../catalog/take-snapshot.js';
+import { roleAddress } from '../connection/address.js';
+import { forgetConnection } from '../connection/credentials.js';
+import type { Plan } from '../plan/plan.js';
+import { type DestroyPlan, planDestroy } from '../plan/plan-destroy.js';
+import { planDetach } from '../plan/plan-detach.js';
+import { switchOff } from './disable.js';
+import type { RoleOptions } from './managed-roles.js';
+import { roleNames, type Visit, visiting } from './options.js';
+
+export interface RemoveOptions extends RoleOptions, RunControls {
+  /** Only plan. */
+  readonly dryRun?: boolean;
+}
+
+export interface RemoveResult<P extends Plan = Plan> {
+  readonly plan: P;
+  readonly outcome: Execution<P>['outcome'] | 'planned';
+}
+
+async function preview<P extends Plan>({ site }: Visit, roles: readonly string[], plan: (snapshot: Snapshot) => P) {
+  return { plan: plan(await takeSnapshot(site, roles)), outcome: 'planned' as const };
+}
+
+/** Before a migration: revokes access to masked and filtered tables, and drops the views and conditions that would block it. */
+export function detach(options: RemoveOptions = {}): Promise<RemoveResult> {
+  return visiting(options, roleNames(options), async (visit, roles) => {
+    const job = { roles, plan: (snapshot: Snapshot) => planDetach(visit.input(snapshot), roles) };
+    if (options.dryRun) return preview(visit, roles, job.plan);
+    const { plan, outcome } = await execute(visit.site, job, options);
+    return { plan, outcome };
+  });
+}
+
+/** A session outlives DROP ROLE with PUBLIC's privileges, and then nobody but a superuser can end it. So it goes first. */
+async function stopRoles({ site }: Visit, plan: DestroyPlan, { cluster }: Snapshot): Promise<void> {
+  for (const { name, action } of plan.roles) {
+    const role = cluster.roles.get(name);
+    const marker = markerOf(role);
+    if (action === 'drop' && role && marker) await switchOff(site.session, cluster, { role, marker });
+  }
+  for (const { database, statements } of plan.elsewhere) {
+    const sql = statements.map((statement) => statement.sql);
+    await site.visit(database, (session) => session.run(['BEGIN', ...SESSION_SETTINGS, ...sql, 'COMMIT']));
+  }
+}
+
+/** Takes away all that agentrole added for the roles in this database, and restores what it changed. */
+export function destroy(options: RemoveOptions = {}): Promise<RemoveResult<DestroyPlan>> {
+  return visiting(options, roleNames(options), async (visit, roles) => {
+    const { site } = visit;
+    const job = {
+      roles,
+      plan: (snapshot: Snapshot) => planDestroy(visit.input(snapshot), roles),
+      prepare: (plan: DestroyPlan, snapshot: Snapshot) => stopRoles(visit, plan, snapshot),
+      prepared: 'The role has been disabled.',
+    };
+    if (options.dryRun) return preview(visit, roles, job.plan);
+    const { plan, outcome } = await execute(site, job, options);
+    for (const { name, action } of outcome === 'done' ? plan.roles : []) {
+      if (site.address) await forgetConnection(roleAddress(site.address, name, ''), { dropped: action === 'drop' });
+    }
+    return { plan, outcome };
+  });
+}
