@@ -62,9 +62,10 @@ export function columnName(text: string): string {
 }
 
 export function nameProblem(text: string, under: 'read' | 'hide'): string | undefined {
+  if (text.length > 1000) return 'a name is over the limit of 1,000 characters. Give each name on its own.';
   const parts = splitName(text);
   if (!parts) return `"${text}" has an empty part or an open double quote. Write schema.table, or schema.* for all.`;
-  if (parts.length > 2 && /^[^"]*\.[^"]*,[^"]*\./.test(text.slice(0, 200)))
+  if (parts.length > 2 && /^[^"]*\.[^"]*,[^"]*\./.test(text))
     return `"${text}" looks like several names. Give each on its own.`;
   if (parts.length > 3) return `"${text}" has too many parts. Put double quotes round a part that holds a dot.`;
   if (under === 'hide' || parts.length < 3) return undefined;

@@ -3,6 +3,8 @@ import { Composer, type CST, type Document, type ErrorCode, Lexer, type LineCoun
 export const MAX_DEPTH = 32;
 export const TOO_DEEP = `the file is nested more than ${MAX_DEPTH} levels deep. Check its brackets and aliases.`;
 const MAX_ENTRIES = 500_000;
+/** More than the deepest nesting needs between two commas or line ends. */
+const MAX_ENTRY_TOKENS = MAX_DEPTH * 20;
 
 export type Report = (offset: number, message: string) => void;
 
@@ -33,9 +35,12 @@ export function parseYaml(text: string, lines: LineCounter, report: Report): Doc
   if (text.split(/[\n,]/, MAX_ENTRIES + 1).length > MAX_ENTRIES) {
     return void report(0, 'the policy is over the limit of 500,000 lines and list items. Use patterns.');
   }
+  let inEntry = 0;
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > MAX_DEPTH) return void report(parser.offset, TOO_DEEP);
+    inEntry = lexeme === ',' || lexeme.includes('\n') ? 0 : inEntry + 1;
+    if (inEntry > MAX_ENTRY_TOKENS) return void report(parser.offset, 'this line is not valid YAML. Check its commas.');
     // The parser has lost its place, and would call every later token a fault.
     if (tokens.at(-1)?.type === 'error') break;
   }

@@ -203,6 +203,8 @@ describe('refusals', () => {
     expect(await refusal(parse(`k0: &k0 x\n${bomb.join('\n')}`))).toContain('1 million values');
     expect(await refusal(parse('['.repeat(1e6)))).toContain('32 levels');
     expect(await refusal(parse(`[${'a,'.repeat(1e6)}]`))).toContain('500,000');
+    expect(await refusal(parse('&a '.repeat(1e6)))).toContain('Check its commas');
+    expect(await refusal(parse(roleFile(`hide: ${'a.'.repeat(1000)}`)))).toContain('1,000 characters');
     expect(await refusal(parse('#'.repeat(9e6)))).toContain('8 MB');
   });
 });

@@ -43,6 +43,7 @@ test('keeps lookalikes and ordinary columns', () => {
 test.each([
   ['integration_tokens', 'id:int4 provider value', true, ['value']],
   ['integration_tokens', 'id:int4 slack', true, []],
+  ['cli_tokens', 'id:int4 sha256 token_prefix', true, ['sha256']],
   ['ApiKey', 'id name hashedKey', true, ['hashedKey']],
   ['sessions', 'id user_id:int4 payload', true, ['id', 'payload']],
   ['oauth_access_tokens', 'id scopes expires_at:timestamptz', true, ['id']],

@@ -11,7 +11,7 @@ export interface Context {
 }
 
 const IN_CONTEXT = 'looks like the credential that this table holds';
-const OPAQUE = /^(key|code|hash|digest|hashed|nonce|verifier|seed|sid|jti|ticket|private|encrypted)$/;
+const OPAQUE = /^(key|code|hash|digest|hashed|sha|nonce|verifier|seed|sid|jti|ticket|private|encrypted)$/;
 const PLAIN =
   /\b(public|pub|publishable|site)\b|\b(foreign|primary|idempotency|cache|sort|partition|lookup|project|event|country|status|error|response|language|locale|currency|zip|postal|region|type) (key|code)/;
 

@@ -53,7 +53,7 @@ export const SECRET_CODE = vocabulary(`verification verify confirmation confirm 
 export const ONE_TIME = vocabulary('otp totp hotp mfa tfa twofa');
 
 export const SECRET_URL = vocabulary(`webhook database db jdbc connection conn redis postgres postgresql mysql mongo
-  mongodb amqp broker smtp magic reset signed presigned invite invitation otpauth otp totp`);
+  mongodb amqp broker smtp magic access reset signed presigned invite invitation otpauth otp totp`);
 
 export const SECRET_PASS = vocabulary(
   'smtp imap pop db database ftp sftp user admin proxy auth key mail email ldap bind ssh root http api',
@@ -69,7 +69,7 @@ export const CONFIGURATION = vocabulary(
 
 /** Tables whose settings usually include the means of logging in to something else. */
 export const INTEGRATION = vocabulary(`integration webhook hook connector connection datasource provider
-  destination sso saml oidc ldap smtp oauth idp`);
+  destination transport gateway sso saml oidc ldap smtp oauth idp`);
 
 export const SETTINGS = vocabulary('setting config configuration option variable var env envvar parameter param');
 

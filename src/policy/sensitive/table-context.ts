@@ -63,7 +63,7 @@ function bySubject(head: string, previous: string): Context | undefined {
   const step = /^(request|grant|device|state|code|method|source|attempt|link)$/.test(head);
   if (v.AUTH.has(head) || (v.AUTH.has(previous) && step))
     return v.PASSWORD.has(previous) ? credentials : authentication;
-  if (/^(web)?hook$/.test(head) || (previous === 'webhook' && /^(endpoint|subscription|config)$/.test(head)))
+  if (/^(web)?hook$/.test(head) || (previous === 'webhook' && /^(endpoint|subscription|config|url)$/.test(head)))
     return webhooks;
   if (v.INTEGRATION.has(head) || head === 'service' || (previous === 'data' && head === 'source')) return integration;
   if (v.INTEGRATION.has(previous) && (v.SETTINGS.has(head) || head === 'account')) return integration;
