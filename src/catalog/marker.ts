@@ -18,6 +18,8 @@ export interface Management {
 export interface Marker {
   readonly state: RoleState;
   readonly databases: readonly Management[];
+  /** Milliseconds. The role can change its setting of that name, so `serve` takes its deadline from here. */
+  readonly statementTimeout?: number;
   /** The logging setting that we put on the role, so that we never reset one that a DBA put there. */
   readonly logging?: string;
 }
@@ -29,18 +31,18 @@ export function markerOf(role: Role | undefined): Marker | undefined {
     throw new AgentroleError(`Role ${ident(role.name)} is managed by a newer agentrole. Upgrade agentrole.`);
   }
   try {
-    const { state, databases, logging } = JSON.parse(json) as Marker;
+    const { state, databases, statementTimeout, logging } = JSON.parse(json) as Marker;
     if (!['provisioning', 'active', 'disabled'].includes(state)) return undefined;
     const managed = databases.map(({ name, accept, harden }) => ({ name, accept: [...accept], harden }));
-    return { state, databases: managed, logging };
+    return { state, databases: managed, statementTimeout, logging };
   } catch {
     // An edited comment no longer marks the role as ours; `--adopt` writes a new one.
     return undefined;
   }
 }
 
-export const formatMarker = ({ state, databases, logging }: Marker): string =>
-  `${MARKER_PREFIX}${VERSION} ${JSON.stringify({ state, databases, logging })}`;
+export const formatMarker = ({ state, databases, statementTimeout, logging }: Marker): string =>
+  `${MARKER_PREFIX}${VERSION} ${JSON.stringify({ state, databases, statementTimeout, logging })}`;
 
 export const managementOf = (role: Role | undefined, database: string): Management | undefined =>
   markerOf(role)?.databases.find((entry) => entry.name === database);

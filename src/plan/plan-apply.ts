@@ -62,6 +62,7 @@ function markerFor(context: Context, role: RolePolicy, accept: readonly string[]
     databases: [...elsewhere, { name: database.name, accept, harden: role.harden }].sort((a, b) =>
       compareText(a.name, b.name),
     ),
+    statementTimeout: role.limits.statementTimeout,
     logging: loggingSetting(context, role),
   };
 }
