@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync } from 'node:fs';
+import { open, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { AgentroleError } from '../errors.js';
+import { printable } from '../quote.js';
+
+export interface PolicyFile {
+  /** As the user would type it. */
+  readonly name: string;
+  readonly path: string;
+  readonly exists: boolean;
+}
+
+export function policyFile({ config, cwd = '.' }: { readonly config?: string; readonly cwd?: string }): PolicyFile {
+  const at = (name: string) => {
+    const path = resolve(cwd, name);
+    try {
+      return { name, path, exists: lstatSync(path, { throwIfNoEntry: false }) !== undefined };
+    } catch (error) {
+      throw cannotWrite(name, error);
+    }
+  };
+  const [usual, other] = [at(config ?? 'agentrole.yaml'), at(config ?? 'agentrole.yml')];
+  if (!existsSync(dirname(usual.path))) throw cannotWrite(usual.name, { code: 'ENOTDIR' });
+  return other.exists && !usual.exists ? other : usual;
+}
+
+const REASONS: Readonly<Record<string, string>> = {
+  ENOTDIR: 'its folder does not exist.',
+  ENOENT: 'it is gone, or is a link to nothing.',
+  EISDIR: 'it is a folder. Give --config a file.',
+  EACCES: 'permission denied.',
+  EEXIST: 'it appeared while init was running, and has been left as it is.',
+};
+
+function cannotWrite(name: string, error: unknown): AgentroleError {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return new AgentroleError(printable(`Cannot write ${name}: ${REASONS[code] ?? message}`));
+}
+
+/** All of the text or none. A link stays a link and the mode is kept. With `before`, the file must still hold that. */
+export async function writePolicy(file: PolicyFile, text: string, before?: string): Promise<void> {
+  let draft: string | undefined;
+  try {
+    const path = file.exists ? await realpath(file.path) : file.path;
+    draft = join(dirname(path), `.agentrole-${randomUUID()}.tmp`);
+    const handle = await open(draft, 'wx');
+    try {
+      if (file.exists) await handle.chmod((await stat(path)).mode);
+      await handle.writeFile(text);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    if (before !== undefined && (await readFile(path, 'utf8')) !== before) {
+      throw new Error('it was changed while init was running. Run init again.');
+    }
+    // Claims the name, since a rename would replace a file that has appeared meanwhile.
+    if (!file.exists) await writeFile(path, '', { flag: 'wx' });
+    await rename(draft, path);
+  } catch (error) {
+    if (draft) await rm(draft, { force: true });
+    throw cannotWrite(file.name, error);
+  }
+}
