@@ -33,7 +33,7 @@ export async function interruptibly<Result>(
     if (controller.signal.aborted) return performance.now() - firstAt > ECHO ? leave() : undefined;
     firstAt = performance.now();
     controller.abort();
-    timer = setTimeout(leave, changes ? GRACE : ECHO);
+    timer = setTimeout(leave, changes && connected ? GRACE : ECHO);
   };
 
   for (const name of SIGNALS) process.on(name, interrupt);

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { readPackageFile } from '../package-files.js';
 import { COMMANDS } from './commands.js';
 import { examples } from './options.js';
+import { VERSION } from './version.js';
 
 // A reader that has seen enough, such as `head`, must neither stop an apply nor change the exit code.
 for (const stream of [process.stdout, process.stderr]) {
@@ -17,7 +17,7 @@ for (const stream of [process.stdout, process.stderr]) {
 
 const program = new Command('agentrole')
   .description('Give an AI agent its own read-only Postgres login, and prove what it can reach.')
-  .version(JSON.parse(readPackageFile('package.json')).version)
+  .version(VERSION)
   .showHelpAfterError('Add --help to see the options and an example.')
   .configureHelp({ subcommandTerm: (command) => command.name() })
   .hook('preAction', async (_program, command) => {

@@ -76,3 +76,6 @@ export const examples = (command: Command, ...lines: readonly string[]): Command
     'after',
     `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  ${line}`).join('\n')}`,
   );
+
+/** For a command that never asks, so that a script may pass `--yes` to any. */
+export const withIgnoredYes = (command: Command): Command => command.addOption(new Option('-y, --yes').hideHelp());

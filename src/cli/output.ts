@@ -17,7 +17,7 @@ export function note(text: string): void {
 export function styleOf(stream: NodeJS.WriteStream): Style {
   const { NO_COLOR, FORCE_COLOR = '0' } = process.env;
   const colour = !NO_COLOR && (stream.isTTY ? stream.hasColors() : !['0', 'false'].includes(FORCE_COLOR));
-  return createStyle({ colour, width: stream.isTTY && stream.columns > 0 ? stream.columns : undefined });
+  return createStyle({ colour, width: (stream.isTTY ? stream.columns : Number(process.env.COLUMNS)) || undefined });
 }
 
 /** Ends the process, whatever is still open, once all output has been taken. */

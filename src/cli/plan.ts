@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
-import { type ConnectionFlags, examples, type PolicyFlags, withConnection, withPolicy } from './options.js';
-
-async function run(flags: ConnectionFlags & PolicyFlags): Promise<void> {
-  const [{ plan }, { planScript }, { interruptibly }, { out }] = await Promise.all([
-    import('../commands/plan.js'),
-    import('../plan/script.js'),
-    import('./interrupt.js'),
-    import('./output.js'),
-  ]);
-  out(planScript(await interruptibly((controls) => plan({ ...flags, ...controls }))));
-}
+import { examples, nonEmpty, withConnection, withFormat, withPolicy } from './options.js';
 
 export function register(program: Command): void {
   const command = program.command('plan').description('show who will read what, and the SQL; changes nothing');
-  examples(withPolicy(withConnection(command)), 'agentrole plan').action(run);
+  withFormat(withPolicy(withConnection(command)), ['text', 'sql', 'json', 'markdown'])
+    .option('--exit-code', 'exit 2 if there are changes')
+    .option('--out <file>', 'also save the plan, for apply --plan', nonEmpty)
+    .option('--adopt', 'take over an existing role that agentrole did not create')
+    .action(async (flags) => (await import('./run/plan.js')).run(flags));
+  examples(
+    command,
+    'agentrole plan',
+    "agentrole plan --read 'public.*' --hide public.payments",
+    'agentrole plan --format markdown --out reviewed.plan > comment.md',
+  );
 }

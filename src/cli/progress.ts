@@ -1,4 +1,5 @@
 import type { Progress } from '../apply/events.js';
+import { number } from '../report/phrases.js';
 import { targetText } from '../report/target.js';
 import { count } from '../words.js';
 import { note, styleOf } from './output.js';
@@ -31,7 +32,7 @@ function running(done: number, total: number): void {
   if (now - last < (live ? REDRAW_EVERY : LINE_EVERY)) return;
   last = now;
   if (!live) {
-    note(`Ran ${done.toLocaleString('en')} of ${count(total, 'statement')}.`);
+    note(`Ran ${number(done)} of ${count(total, 'statement')}.`);
     return;
   }
   process.stderr.write(`\r${bar(done, total)}\x1b[K`);

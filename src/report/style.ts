@@ -8,7 +8,8 @@ export interface Style {
 
 const WIDEST = 120;
 
-export const createStyle = ({ colour = false, width = WIDEST }: { colour?: boolean; width?: number } = {}): Style => ({
-  width: Math.min(width, WIDEST),
+/** With no width, nothing is wrapped, so that a log can be searched for a whole sentence. */
+export const createStyle = ({ colour = false, width }: { colour?: boolean; width?: number } = {}): Style => ({
+  width: width === undefined ? Number.POSITIVE_INFINITY : Math.min(width, WIDEST),
   paint: new Chalk({ level: colour ? 1 : 0 }),
 });
