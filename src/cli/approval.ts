@@ -37,12 +37,14 @@ export function approval(
   function review(plan: Plan): void {
     clearProgress();
     if (seen) note('The database has changed meanwhile. This is the plan now.');
+    // Later on, the library says what had been committed.
+    const state = seen ? '' : '\nNothing was changed.';
     seen = true;
     if (!json) out(`${planText(plan, styleOf(process.stdout))}\n`);
     // Nobody should be asked about a plan that went into a file.
     if (asking && (json || !process.stdout.isTTY)) note(`${planText(plan, styleOf(process.stderr))}\n`);
     const why = yes || asking ? undefined : objection(plan);
-    if (why) throw new AgentroleError(`Not confirmed. ${why} To ${intent} without being asked, add --yes.`);
+    if (why) throw new AgentroleError(`Not confirmed. ${why} To ${intent} without being asked, add --yes.${state}`);
   }
   const confirm = (plan: Plan) =>
     ask(`${QUESTIONS[intent]} ${placeText(plan.target)}?`, signal).catch((error: unknown) => {

@@ -5,7 +5,7 @@ import { compareText, unique } from '../collections.js';
 import type { RoleCheck } from '../commands/check.js';
 import type { TableAccess } from '../plan/plan.js';
 import { ident } from '../quote.js';
-import { oneLine } from './phrases.js';
+import { maskText, oneLine } from './phrases.js';
 
 /** The gravest first. */
 export const LEVELS = [
@@ -62,7 +62,7 @@ function columnOf(name: string, { reach, view, read, hasPolicy, edited }: Source
   if (hasPolicy && (!read?.columns.includes(name) || (direct && read.view) || (mask && edited))) {
     return { state: 'beyond policy' };
   }
-  if (mask) return { state: 'masked', why: oneLine(mask) };
+  if (mask) return { state: 'masked', why: maskText(mask) };
   return { state: direct && reach.secrets.includes(`${reach.table}.${ident(name)}`) ? 'secret' : 'readable' };
 }
 

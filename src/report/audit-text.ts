@@ -3,7 +3,7 @@ import type { AuditReport } from '../commands/audit.js';
 import type { Finding } from '../plan/plan.js';
 import { ident } from '../quote.js';
 import { count, list } from '../words.js';
-import { withStatus } from './findings.js';
+import { sampled, withStatus } from './findings.js';
 import { leftOpen, more, routes } from './findings-text.js';
 import { names, number } from './phrases.js';
 import { type Entry, Sheet } from './sheet.js';
@@ -13,13 +13,16 @@ import { auditVerdict, beyondReadOnly, ENFORCERS, readsRows, secretsOf } from '.
 const MOST = 10;
 const GUARD_TONES = { privilege: 'green', default: 'yellow', mcp: 'yellow', nothing: 'red' } as const;
 
+/** A platform's tables must not crowd out the ones that the reader knows. */
+const isPublic = (table: string) => table.startsWith('public.');
+
 function grouped(
   sheet: Sheet,
   tables: AuditReport['tables'],
   labelOf: (table: AuditReport['tables'][number]) => string,
 ) {
   for (const [label, group] of groupBy(tables, labelOf)) {
-    const labels = group.map(({ table }) => table);
+    const labels = group.map(({ table }) => table).sort((a, b) => Number(isPublic(b)) - Number(isPublic(a)));
     sheet.text(`${label} (${number(group.length)})`, 2).text(list(labels, MOST), 4, 'dim');
   }
 }
@@ -83,7 +86,10 @@ export function auditText(report: AuditReport, style: Style): string {
   );
   outsiderText(sheet, report);
   const others = open.filter(({ rule }) => !TOLD.has(rule));
-  if (others.length > 0) routes(sheet.heading('Other routes', 'red'), others, { most: 3 });
+  if (others.length > 0) sheet.heading('Other routes', 'red');
+  // Any other role may be the application's too, which these fixes would break.
+  if (report.state) routes(sheet, others, { most: 3 });
+  else for (const line of sampled(others)) sheet.text(line, 2);
   leftOpen(sheet, report.findings);
 
   sheet.heading(auditVerdict(report), report.ok ? 'green' : 'red');
@@ -98,8 +104,8 @@ export function auditText(report: AuditReport, style: Style): string {
   }
   const guards = report.guards.map(
     ({ guard, enforcedBy, detail }): Entry => ({
-      label: guard,
-      texts: [`${ENFORCERS[enforcedBy].replace(/^./, (first) => first.toUpperCase())}. ${detail}`],
+      label: `${guard.padEnd(19)} ${ENFORCERS[enforcedBy]}`,
+      texts: [detail],
       tone: GUARD_TONES[enforcedBy],
     }),
   );

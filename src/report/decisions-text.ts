@@ -45,7 +45,7 @@ function closures(sheet: Sheet, plan: Plan): void {
   sheet.heading(`Closes ${count(closing.length, 'route')} that PUBLIC holds open`, 'yellow');
   for (const [rule, group] of groupBy(closing, (finding) => finding.rule)) {
     for (const { id, message } of group.slice(0, 5)) sheet.code(id, 2).text(message, 4, 'dim');
-    more(sheet, group.length - 5, 2, `more ${rule}`);
+    more(sheet, group.length - 5, 2, `more ${rule} findings`);
   }
   const keepers = unique(closing.flatMap(({ keptBy = [] }) => keptBy));
   const kept = keepers.length > 0 ? `, by new grants to ${names(keepers, 8)}` : '';

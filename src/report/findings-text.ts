@@ -19,7 +19,7 @@ export function routes(sheet: Sheet, findings: readonly Finding[], { most = 10, 
       for (const sql of fix) sheet.code(`${sql};`, indent + 4, 'cyan');
       if (advice) sheet.text(advice, indent + 2);
     }
-    more(sheet, group.length - shown.length, indent, `more ${rule}`);
+    more(sheet, group.length - shown.length, indent, `more ${rule} findings`);
     return shown.map(({ id }) => id);
   });
 }
@@ -40,7 +40,7 @@ function some(sheet: Sheet, title: string, findings: readonly Finding[], text: (
 /** What fails nothing and should still be known. */
 export function leftOpen(sheet: Sheet, findings: readonly Finding[]): void {
   const residuals = residualLines(findings);
-  if (residuals.length > 0) sheet.heading('Residual');
+  if (residuals.length > 0) sheet.heading('Residual: what the role can still do');
   for (const line of residuals) sheet.text(line, 2, 'dim');
   some(sheet, 'Accepted, and so left open', withStatus(findings, 'accepted'), ({ message, reason }) =>
     reason ? `${message} Reason: ${reason.trim()}` : message,

@@ -52,7 +52,7 @@ export function residualLines(findings: readonly Finding[]): string[] {
   const residuals = byId(listed(findings, 'residual'));
   const phrases = residuals.flatMap(({ id }) => BRIEFLY[id] ?? []);
   return [
-    ...(phrases.length > 0 ? [`Still possible: ${phrases.join(', ')}.`] : []),
+    ...(phrases.length > 0 ? [`Open to it: ${phrases.join(', ')}.`] : []),
     ...sampled(residuals.filter(({ id }) => !BRIEFLY[id])),
   ];
 }

@@ -18,9 +18,11 @@ export const located = ({ at, message }: Diagnostic): string =>
 
 export const oneLine = (sql: string): string => sql.trim().replace(/\s*\n\s*/g, ' ');
 
+export const maskText = (mask: string): string => (/^\w+$/.test(mask) ? `${mask} mask` : `as ${oneLine(mask)}`);
+
 export function readSummary({ columns, withheld, condition, form }: TableAccess): string {
   const total = columns.length + withheld.length;
-  const whole = total === 1 ? '1 column' : `all ${total} columns`;
+  const whole = total > 2 ? `all ${total} columns` : total === 2 ? 'both columns' : 'its one column';
   return [
     withheld.length > 0 ? `${columns.length} of ${total} columns` : whole,
     condition && `rows where ${oneLine(condition)}`,
@@ -32,7 +34,7 @@ export function readSummary({ columns, withheld, condition, form }: TableAccess)
 
 export const readDetails = ({ masks, withheld, overridden, view }: TableAccess): string[] =>
   [
-    masks.length > 0 && `masked: ${masks.map(({ column, mask }) => `${ident(column)} (${oneLine(mask)})`).join(', ')}`,
+    masks.length > 0 && `masked: ${masks.map(({ column, mask }) => `${ident(column)} (${maskText(mask)})`).join(', ')}`,
     ...[...groupBy(withheld, ({ reason }) => reason)].map(
       ([reason, group]) => `withheld: ${names(group.map(({ column }) => column))} (${reason})`,
     ),

@@ -20,9 +20,9 @@ export const DRIFT_TITLES: Record<Drift['kind'], string> = {
 export const DRIFT_KINDS = ['wider', 'narrower', 'other'] as const;
 
 export const ENFORCERS: Record<Guard['enforcedBy'], string> = {
-  privilege: 'the database',
-  default: 'a default that the agent can undo',
-  mcp: 'the MCP server, if at all',
+  privilege: 'database privilege',
+  default: 'undoable default',
+  mcp: 'MCP server, if any',
   nothing: 'nothing',
 };
 
