@@ -40,6 +40,23 @@ export function literal(value: string): string {
   return `E${quoted.replaceAll('\\', '\\\\').replace(EVERY_INVISIBLE, (c) => `\\u${hex(c)}`)}`;
 }
 
+const QUOTED_NAME = /(U&)?"((?:[^"]|"")*)"/g;
+
+/** Names that the server has quoted, as `ident` would have. */
+export const requote = (text: string): string =>
+  text.replace(QUOTED_NAME, (whole, _, name: string) =>
+    INVISIBLE.test(name) ? ident(name.replaceAll('""', '"')) : whole,
+  );
+
+/** A quoted name as the input of `regclass` and its kin, which do not understand `U&"..."`. */
+export function nameLiteral(label: string): string {
+  const decode = (name: string) =>
+    name.replace(/\\(\\|\w{4})/g, (_, code: string) =>
+      code === '\\' ? code : String.fromCharCode(Number.parseInt(code, 16)),
+    );
+  return literal(label.replace(QUOTED_NAME, (whole, escaped, name: string) => (escaped ? `"${decode(name)}"` : whole)));
+}
+
 export const textArray = (values: readonly string[]): string => `ARRAY[${values.map(literal).join(', ')}]::text[]`;
 
 /** A `DO` statement, with a dollar quote that the body cannot end. */

@@ -24,6 +24,13 @@ export const viewsUnder = (view: Relation, database: Database): Set<Relation> =>
     }),
   );
 
+/** The views whose queries run when this relation is read. A materialized view holds results; nothing beneath it runs. */
+export function liveViews(top: Relation, database: Database): Relation[] {
+  const isView = (relation?: Relation): relation is Relation => relation?.form === 'view';
+  const beneath = (view: Relation) => (view.view?.reads ?? []).map(({ relation }) => database.relations.get(relation));
+  return [...closure([top].filter(isView), (view) => beneath(view).filter(isView))];
+}
+
 /** Everything that a view draws on, at any depth. */
 export const sourcesOf = (view: Relation, database: Database): Use[] =>
   [...viewsUnder(view, database)].flatMap((each) => usesOf(each.view, database));
@@ -39,11 +46,7 @@ export function routinesBehind(database: Database): (view: Relation) => Routine[
   const callees = (from: string, oid: Oid) =>
     (calls.get(`${from} ${oid}`) ?? []).flatMap(({ routine }) => database.routines.get(routine) ?? []);
   return memoize((view) => {
-    // A materialized view holds results; nothing beneath it runs.
-    const live = closure([view], (each) =>
-      each.form === 'view' ? usesOf(each.view, database).map((use) => use.relation) : [],
-    );
-    const direct = [...live].flatMap((each) => (each.form === 'view' ? callees('view', each.oid) : []));
+    const direct = liveViews(view, database).flatMap((each) => callees('view', each.oid));
     return [...closure(direct, (routine) => (routine.definer ? [] : callees('routine', routine.oid)))];
   });
 }

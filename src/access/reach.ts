@@ -2,7 +2,15 @@ import type { Call, Column, Database, Oid, Relation, Routine, RowPolicy, Tree } 
 import { groupBy } from '../collections.js';
 import { ident } from '../quote.js';
 import { isPolicyOf } from './own-objects.js';
-import { columnsHeld, holds, type Principal, policiesFor, type RoleGraph, rowSecurityApplies } from './roles.js';
+import {
+  anyRowPasses,
+  columnsHeld,
+  holds,
+  type Principal,
+  policiesFor,
+  type RoleGraph,
+  rowSecurityApplies,
+} from './roles.js';
 
 /** The grants that a plan is about to make, and the tables on which it gives the role its own row policies. */
 export interface Planned {
@@ -83,8 +91,10 @@ export class Reach {
   livePolicies(who: Principal, table: Relation): RowPolicy[] {
     if (!rowSecurityApplies(who, table)) return [];
     const policies = policiesFor(who, table, 'SELECT');
+    const planned = who === this.who && this.planned?.columns.has(table.oid);
+    if (!planned && !anyRowPasses(who, table, 'SELECT')) return [];
     const folded =
-      (who === this.who && this.planned?.columns.has(table.oid)) ||
+      planned ||
       policies.some((policy) => policy.permissive && (policy.using === true || isPolicyOf(who.name, policy)));
     return folded ? policies.filter((policy) => !policy.permissive) : policies;
   }

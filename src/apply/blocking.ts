@@ -1,7 +1,7 @@
 import { BEGIN_READING } from '../catalog/take-snapshot.js';
 import type { Session } from '../connection/session.js';
 import type { Step } from '../plan/plan.js';
-import { ident, printable, textArray } from '../quote.js';
+import { ident, nameLiteral, printable } from '../quote.js';
 import { list } from '../words.js';
 import { TURN_HOLDERS } from './turn.js';
 
@@ -10,7 +10,7 @@ const SESSION = `a.pid, a.usename, a.application_name, floor(extract(epoch FROM 
 /** Who stands in the way of these steps. It leaves out their queries, which may hold data. */
 export async function describeBlocking(session: Session, steps: readonly Step[]): Promise<string> {
   const tables = (lock: Step['lock']) =>
-    `ARRAY(SELECT to_regclass(t)::oid FROM unnest(${textArray(steps.flatMap((step) => (step.lock === lock && step.table) || []))}) t)`;
+    `ARRAY(SELECT to_regclass(t)::oid FROM unnest(ARRAY[${steps.flatMap((step) => (step.lock === lock && step.table ? nameLiteral(step.table) : []))}]::text[]) t)`;
   const query = `WITH waits AS (
       SELECT 1 AS rank, ${SESSION}, 'a lock on ' || l.relation::regclass AS holding FROM pg_locks l JOIN pg_stat_activity a USING (pid)
       WHERE l.granted AND a.datname = current_database() AND (l.relation = ANY (${tables('ACCESS EXCLUSIVE')})

@@ -48,10 +48,11 @@ export async function checkExpressions(
       query: `SELECT FROM ONLY ${change.table} WHERE ${wrap(change.condition)}`,
     };
   });
+  // Postgres analyses an unused WITH query, and neither plans nor runs it.
   // Rolling back to the savepoint frees each table's lock, of which there could be thousands.
   const parts = checks.map(({ searchPath, query }) => [
     searchPathSql(searchPath),
-    `EXPLAIN (COSTS OFF) ${query}`,
+    `WITH unused AS (${query}) SELECT`,
     'ROLLBACK TO checking',
   ]);
   const statements =

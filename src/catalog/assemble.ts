@@ -1,5 +1,5 @@
 import { compareText, groupBy } from '../collections.js';
-import { ident, qualified } from '../quote.js';
+import { ident, qualified, requote } from '../quote.js';
 import { aclParser, PUBLIC } from './acl.js';
 import { defaultPrivileges } from './default-privileges.js';
 import { FIRST_USER_OID } from './pg-catalog.js';
@@ -129,7 +129,7 @@ function routinesOf(row: DatabaseRow, names: Lookups): Model.Routine[] {
       kind: 'routine',
       form: kind === 'a' ? 'aggregate' : kind === 'p' ? 'procedure' : 'function',
       schema,
-      label: `${qualified({ schema, name: routine.name })}(${types})`,
+      label: `${qualified({ schema, name: routine.name })}(${requote(types)})`,
       owner: names.roleName(routine.owner),
       acl: names.acl(routine.acl),
       immutable: volatility === 'i',

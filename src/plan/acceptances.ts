@@ -17,9 +17,8 @@ export class Acceptances {
     return entry;
   }
 
-  /** A stale entry would silently accept the same finding if it came back, so none is recorded on the role. */
-  inUse(): string[] {
-    return [...this.used].map((entry) => sameIdKey(entry.finding)).sort();
+  ids(): string[] {
+    return [...this.byId.keys()].sort();
   }
 
   stale(ids: readonly string[]): Diagnostic[] {

@@ -144,7 +144,7 @@ export function planApply({ snapshot, provider, target }: PlanInput, policy: Pol
     }
   }
 
-  const markers = new Map(roles.map(({ role }) => [role, markerFor(context, role, acceptances.inUse())]));
+  const markers = new Map(roles.map(({ role }) => [role, markerFor(context, role, acceptances.ids())]));
   const own = [...markers].map(([role, marker]) => roleStatements(context, role, marker, batch !== undefined));
   const steps = inPhases([
     ...roles.flatMap(({ role, searchPath }, index) =>

@@ -45,7 +45,9 @@ export function dependants(context: Context, object: Securable, privilege: Privi
   // A managed role keeps only its way into a database where it is managed.
   const counts = ({ name }: Principal) =>
     !otherManaged.has(name) || (connect && managementOf(cluster.roles.get(name), object.name));
-  const lacking = known.roles.filter(
+  // A future object's creator will own it, and needs no default.
+  const others = known.roles.filter((who) => !object.future || !who.grantees.has(object.owner));
+  const lacking = others.filter(
     (who) => counts(who) && !holds(who, object, privilege) && !granted(who, aclOf(object, column), privilege),
   );
   const names = new Set(lacking.map((who) => who.name));

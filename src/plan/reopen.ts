@@ -100,9 +100,7 @@ function undo(context: Context, closed: Closed): Statement[] {
   const change = { ...base, columns: column ? [column] : undefined };
   const same = (grantee: string) => (each: Grant) =>
     each.grantee === grantee && each.privilege === privilege && each.grantor === grantor && !each.grantable;
-  const grantees = [...new Set(entry.names)].filter(
-    (name) => name !== object.owner && aclOf(object, column).some(same(name)),
-  );
+  const grantees = [...new Set(entry.names)].filter((name) => aclOf(object, column).some(same(name)));
   // Revoking on the table would also clear column grants that those roles had of their own.
   const ownColumns = (column ? [] : grantees).flatMap((grantee) => {
     const recorded = (name: string) =>

@@ -53,7 +53,7 @@ export function rowPolicies(
 
     let direction: Direction = 'closes';
     if (!reading) direction = 'opens';
-    else if (job === 'read') direction = table.rowSecurity && !condition ? 'opens' : 'neutral';
+    else if (job === 'read') direction = table.rowSecurity && !(policy && condition) ? 'opens' : 'neutral';
     else if (job !== 'rows' && !table.rowSecurity) direction = 'neutral';
     const create = { kind: 'create-policy', table: table.label, role, job } as const;
     if (!condition || source === undefined || COMMANDS[job] !== 'SELECT')

@@ -96,7 +96,10 @@ export class RowSecurityPlanner {
       if (change === 'enable' ? after.rowSecurity : after.forced) {
         const next = flipped(change, false);
         const since = change === 'enable' ? (policiesSinceOurs(context, table) ?? []) : [];
-        const gaining = this.acceptedBefore.has(sameIdKey(idFor(change))) ? [] : this.affected(table, after, next);
+        const accepted = (change: 'enable' | 'force') => this.acceptedBefore.has(sameIdKey(idFor(change)));
+        // The owner's rows come back with an accepted FORCE undone, so that is no reason to stay enabled.
+        const from = accepted('force') ? flipped('force', false) : after;
+        const gaining = accepted(change) ? [] : this.affected(table, from, next);
         const why =
           since.length > 0
             ? `it has since been given ${list(since.map(({ name }) => `policy ${ident(name)}`))}`

@@ -3,7 +3,7 @@
 import { PUBLIC } from '../catalog/acl.js';
 import { MARKER_PREFIX } from '../catalog/marker.js';
 import { groupBy } from '../collections.js';
-import { doBlock, ident, literal, printable, textArray } from '../quote.js';
+import { doBlock, ident, literal, nameLiteral, printable, textArray } from '../quote.js';
 import { transactionsOf } from './batches.js';
 import { isBlocked, type Plan, type Statement, type Step, statementsOf } from './plan.js';
 
@@ -60,7 +60,7 @@ export function assertion(steps: readonly Step[]): string[] {
     if (change.kind !== 'grant' && change.kind !== 'revoke') continue;
     const { object, columns, grantees, privileges } = change;
     if (role !== undefined && grantees[0] === role && object.kind === 'table' && change.kind === 'grant' && columns) {
-      const test = `(SELECT bool_and(has_column_privilege(${literal(role)}, ${literal(object.label)}::regclass, c, 'SELECT')) FROM unnest(${textArray(columns)}) c)`;
+      const test = `(SELECT bool_and(has_column_privilege(${literal(role)}, ${nameLiteral(object.label)}::regclass, c, 'SELECT')) FROM unnest(${textArray(columns)}) c)`;
       facts.set(`${role} ${object.label}`, `(${literal(`${ident(role)} reads ${object.label}`)}, ${test})`);
     } else if (
       grantees[0] === PUBLIC &&
@@ -69,7 +69,7 @@ export function assertion(steps: readonly Step[]): string[] {
       CHECKED[object.kind] &&
       privileges.length > 0
     ) {
-      const test = `NOT has_${CHECKED[object.kind]}_privilege('public', ${literal(object.label)}, ${literal(privileges.join(','))})`;
+      const test = `NOT has_${CHECKED[object.kind]}_privilege('public', ${nameLiteral(object.label)}, ${literal(privileges.join(','))})`;
       facts.set(`closed ${object.label} ${privileges}`, `(${literal(`${object.label} is closed to PUBLIC`)}, ${test})`);
     }
   }

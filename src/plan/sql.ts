@@ -6,7 +6,7 @@ import { LEDGER } from '../catalog/ledger-names.js';
 import { formatMarker } from '../catalog/marker.js';
 import type { ObjectKind } from '../catalog/snapshot.js';
 import { treeHash } from '../catalog/tree-hash.js';
-import { doBlock, ident, literal, textArray } from '../quote.js';
+import { doBlock, ident, literal, nameLiteral, textArray } from '../quote.js';
 import type { Change, LedgerEntry, PrivilegeChange, RoleOptions } from './change.js';
 
 const OBJECT_WORDS: Partial<Record<ObjectKind, string>> = {
@@ -65,7 +65,7 @@ function policy({ table, role, job, condition }: Change & { kind: 'create-policy
 }
 
 function seal({ table, policy, source }: Change & { kind: 'seal' }): string {
-  const relation = `${literal(table)}::regclass`;
+  const relation = `${nameLiteral(table)}::regclass`;
   const [object, hash] = policy
     ? [
         `POLICY ${ident(policy)} ON ${table}`,
@@ -90,7 +90,7 @@ const ledgerKey = ({ change, kind, object, column, privilege, grantor }: LedgerE
 function record(entries: readonly LedgerEntry[]): string {
   const rows = entries.map((entry) => {
     const type = OID_TYPES[entry.kind];
-    const key = ledgerKey(entry, type ? `${literal(entry.object)}::${type}` : '0');
+    const key = ledgerKey(entry, type ? `${nameLiteral(entry.object)}::${type}` : '0');
     return `(${key}, ${textArray(entry.names)}, '${LEDGER.label}'::regclass)`;
   });
   return `INSERT INTO ${LEDGER.label} VALUES ${rows.join(', ')} ON CONFLICT ON CONSTRAINT ledger_pkey DO UPDATE SET names = ledger.names || excluded.names`;

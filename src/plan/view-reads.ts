@@ -1,4 +1,5 @@
-import { routinesBehind, sourcesOf, type Use, usesOf } from '../access/lineage.js';
+import { liveViews, routinesBehind, sourcesOf, type Use, usesOf } from '../access/lineage.js';
+import { columnsHeld, holdsAny, rowSecurityApplies } from '../access/roles.js';
 import { PUBLIC } from '../catalog/acl.js';
 import type { Relation, Routine, Securable } from '../catalog/snapshot.js';
 import { unique } from '../collections.js';
@@ -32,6 +33,8 @@ export class ViewJudge {
   }
 
   objection(relation: Relation, exact: boolean): Objection | undefined {
+    const broken = this.broken(relation);
+    if (broken) return { kind: 'skip', reason: broken };
     if (exact) return this.named(relation);
     if (relation.partition) return { kind: 'silent' };
     if (relation.form !== 'view') return { kind: 'skip', reason: `is a ${relation.form}; name it to include it` };
@@ -41,6 +44,20 @@ export class ViewJudge {
     const secret = this.role.withhold.includes('secrets') ? classify(relation).secretTable : undefined;
     const reason = calls ?? secret ?? this.leak(relation);
     return reason === undefined ? undefined : { kind: 'skip', reason };
+  }
+
+  /** A view whose owner has lost a privilege that it needs fails for everyone. */
+  private broken(top: Relation): string | undefined {
+    const { database, graph } = this.context;
+    for (const view of liveViews(top, database)) {
+      for (const { relation, columns } of view.view?.invoker ? [] : usesOf(view.view, database)) {
+        const owner = graph.principal(view.owner);
+        const held = columnsHeld(owner, relation, 'SELECT');
+        const works = holdsAny(owner, relation, 'SELECT') && columns.every((column) => held.includes(column));
+        if (!works) return `does not work: ${ident(view.owner)} cannot read ${relation.label}`;
+      }
+    }
+    return undefined;
   }
 
   private named(view: Relation): Objection | undefined {
@@ -95,6 +112,9 @@ export class ViewJudge {
   private leakOf(view: Relation, use: Use): string | undefined {
     const { relation: base, columns } = use;
     const invoker = view.view?.invoker === true;
+    const owner = this.context.graph.principal(view.owner);
+    if (!invoker && rowSecurityApplies(owner, base))
+      return `runs as ${ident(view.owner)}, whom ${base.label} filters by row`;
     const read = this.readOf(base);
     if (!read) {
       if (base.extension !== null && isPublic(base, 'SELECT') && !base.rowSecurity) return undefined;

@@ -1,9 +1,10 @@
+import { requote } from '../../quote.js';
 import type { Rule } from '../scope.js';
 
 export const embeddedSecret: Rule = ({ database }) =>
   database.embeddedSecrets.map(({ place, object }) => ({
     rule: 'embedded-secret',
-    object,
+    object: requote(object),
     class: 'route',
     effects: ['secret'],
     message:

@@ -1,0 +1,131 @@
+import { describe, expect, test } from 'vitest';
+import { accept, applyFor, asAgent, column, DENIED, idsOf, outcome, planFor } from '../support/agent.js';
+import { SUPPORT_DESK, useServer } from '../support/postgres.js';
+
+const server = useServer();
+const skippedOf = (planned) => Object.fromEntries(planned.roles[0].skipped.map(({ table, reason }) => [table, reason]));
+const readsOf = (planned) => planned.roles[0].reads.map(({ table }) => table);
+
+const VIEWS = `${SUPPORT_DESK};
+  CREATE FUNCTION peek() RETURNS text LANGUAGE sql SECURITY DEFINER RETURN (SELECT max(token) FROM integration_tokens);
+  CREATE FUNCTION wrapped() RETURNS text LANGUAGE sql RETURN peek();
+  CREATE VIEW harmless AS SELECT id, upper(name) AS name FROM customers;
+  CREATE VIEW stacked AS SELECT count(*) FROM harmless;
+  CREATE VIEW renamed AS SELECT password_hash AS p FROM customers;
+  CREATE VIEW above_renamed AS SELECT p AS q FROM renamed;
+  CREATE VIEW whole_row AS SELECT id, to_jsonb(c) AS doc FROM customers c;
+  CREATE VIEW in_filter AS SELECT id FROM customers WHERE password_hash LIKE 'a%';
+  CREATE VIEW in_subquery AS WITH t AS (SELECT (SELECT max(phone) FROM customers) AS x) SELECT x FROM t;
+  CREATE VIEW counted AS SELECT count(*) FROM integration_tokens;
+  CREATE VIEW all_orders AS SELECT id FROM orders;
+  CREATE VIEW calling AS SELECT wrapped();
+  CREATE MATERIALIZED VIEW snapshot AS SELECT id FROM products`;
+const policy = (more = {}) => ({
+  read: { 'public.*': null, orders: { rows: "region = 'EU'" }, ...more },
+  hide: ['public.customers.phone'],
+});
+
+test('a pattern takes only the views that show nothing withheld', async () => {
+  const db = await server.fixture('neon', { schema: VIEWS });
+  await db.superuser(
+    'CREATE VIEW hashes AS SELECT rolpassword AS h FROM pg_authid; GRANT SELECT ON hashes TO neondb_owner WITH GRANT OPTION',
+  );
+  const { plan } = await applyFor(db, policy());
+  expect(skippedOf(plan)).toEqual({
+    'public.above_renamed': expect.any(String),
+    'public.all_orders': 'would show every row of public.orders',
+    'public.calling': 'calls public.peek(), which is SECURITY DEFINER',
+    'public.counted': 'reads public.integration_tokens, which the role cannot',
+    'public.hashes': 'reads pg_catalog.pg_authid, which the role cannot',
+    'public.in_filter': expect.stringContaining('password_hash'),
+    'public.in_subquery': expect.stringContaining('phone'),
+    'public.integration_tokens': expect.any(String),
+    'public.renamed': expect.stringContaining('password_hash'),
+    'public.snapshot': expect.stringContaining('materialized view'),
+    'public.whole_row': expect.stringContaining('phone'),
+  });
+  expect(await column(asAgent(db, 'SELECT count FROM stacked'))).toEqual(['3']);
+  expect(await outcome(asAgent(db, 'SELECT p FROM renamed'))).toBe(DENIED);
+});
+
+test('a named view is published, unless it uses something hidden or secret', async () => {
+  const db = await server.fixture('neon', { schema: VIEWS });
+  const named = policy({
+    above_renamed: null,
+    in_subquery: null,
+    all_orders: null,
+    snapshot: { rows: 'id = 1' },
+    calling: null,
+  });
+  const blocking = [
+    'definer-function:public.peek()',
+    'view-exposes:public.above_renamed',
+    'view-exposes:public.in_subquery',
+  ];
+  expect(idsOf(await planFor(db, named))).toEqual(blocking);
+  await applyFor(db, named, accept(...blocking));
+  expect(await asAgent(db, 'SELECT id FROM all_orders')).toHaveLength(5);
+  expect(await asAgent(db, 'SELECT id FROM snapshot')).toHaveLength(1);
+  expect(await asAgent(db, 'SELECT wrapped FROM calling')).toHaveLength(1);
+});
+
+test('a view that is redefined to leak is taken away at the next apply', async () => {
+  const db = await server.fixture('neon', { schema: VIEWS });
+  await applyFor(db, policy());
+  await db.as(db.owner, 'CREATE OR REPLACE VIEW harmless AS SELECT id, password_hash AS name FROM customers');
+  await applyFor(db, policy());
+  expect(await outcome(asAgent(db, 'SELECT name FROM harmless'))).toBe(DENIED);
+});
+
+test("a security_invoker view keeps the role's filter", async ({ skip }) => {
+  skip(server.version < 15, 'security_invoker came with 15');
+  const db = await server.fixture('neon', { schema: `${VIEWS}; ALTER VIEW all_orders SET (security_invoker = on)` });
+  await applyFor(db, policy());
+  expect(await asAgent(db, 'SELECT id FROM all_orders')).toHaveLength(3);
+});
+
+describe('partitions and inheritance', () => {
+  const schema = `CREATE TABLE events (day int, note text, ip text) PARTITION BY RANGE (day);
+    CREATE TABLE events_old PARTITION OF events FOR VALUES FROM (0) TO (10);
+    CREATE TABLE events_new PARTITION OF events DEFAULT;
+    INSERT INTO events VALUES (1), (20);
+    CREATE TABLE people (id int, ssn text); CREATE TABLE staff (desk int) INHERITS (people)`;
+
+  test('only the parent is granted', async () => {
+    const db = await server.fixture('neon', { schema });
+    const { plan } = await applyFor(db, { read: { 'public.*': null, events: { rows: 'day > 10' } } });
+    expect(readsOf(plan)).toEqual(['public.events', 'public.people', 'public.staff']);
+    expect(await column(asAgent(db, 'SELECT day FROM events'))).toEqual([20]);
+    expect(await outcome(asAgent(db, 'SELECT day FROM events_old'))).toBe(DENIED);
+  });
+
+  test('a parent is withheld if it would expose a hidden child', async () => {
+    const db = await server.fixture('neon', { schema });
+    const planned = await planFor(db, { read: ['public.*', 'events_new'], hide: ['events_old', 'staff'] });
+    expect(skippedOf(planned)).toMatchObject({ 'public.events': /events_old/, 'public.people': /staff/ });
+    expect(readsOf(planned)).toEqual(['public.events_new']);
+  });
+
+  test('a hidden column is hidden in the whole family', async () => {
+    const db = await server.fixture('neon', { schema });
+    await applyFor(db, { read: ['public.*', 'events_new'], hide: ['public.events.ip', 'public.staff.ssn'] });
+    for (const what of ['ip FROM events_new', 'ssn FROM people', 'ssn FROM staff']) {
+      expect(await outcome(asAgent(db, `SELECT ${what}`)), what).toBe(DENIED);
+    }
+  });
+
+  test("a pattern skips a child that would show its parent's filtered rows", async () => {
+    const db = await server.fixture('neon', { schema });
+    expect(skippedOf(await planFor(db, { read: { 'public.*': null, people: { rows: 'id = 1' } } }))).toHaveProperty([
+      'public.staff',
+    ]);
+  });
+});
+
+test('a generated column follows its source', async () => {
+  const schema = `CREATE TABLE cards (id int, pan text, holder text, tail text GENERATED ALWAYS AS (right(pan, 8)) STORED,
+    initial text GENERATED ALWAYS AS (left(holder, 1)) STORED, twice int GENERATED ALWAYS AS (id * 2) STORED)`;
+  const db = await server.fixture('plain', { schema });
+  const { plan } = await applyFor(db, { read: { cards: { mask: { holder: 'redact' } } }, hide: ['public.cards.pan'] });
+  expect(plan.roles[0].reads[0].columns).toEqual(['id', 'holder', 'twice']);
+});
