@@ -13,6 +13,9 @@ export interface Classification {
   readonly personal: ReadonlyMap<string, string>;
 }
 
+/** As text this names a method, but as JSON it holds the seed and the recovery codes. */
+const SECOND_FACTOR = /^(tfa|mfa|twofa|two factor)( (data|config|setting))?$/;
+
 const NONE: ReadonlyMap<string, string> = new Map();
 
 /** A guess from names, types and comments. It never sees a value. */
@@ -25,6 +28,7 @@ export function classify(table: Described): Classification {
     const facts = nameFacts(column.name);
 
     let secret = facts.secret ?? context?.secret(facts);
+    if (!secret && /^jsonb?$/.test(column.type) && SECOND_FACTOR.test(facts.phrase)) secret = 'may hold credentials';
     if (!secret && column.comment && commentSaysSecret(column.comment)) secret = 'its comment describes a credential';
     if (secret && (holds(column) === 'text' || (holds(column) === 'integer' && secret === SHORT_CODE))) {
       secrets ??= new Map();

@@ -49,7 +49,7 @@ export const surelyCredentials: Context = { ...credentials, certain: true };
 /** Where no other column is the credential, a random id is. */
 const identified = (purpose: string): Context => ({
   purpose,
-  secret: (facts) => (/^(session )?id$/.test(facts.phrase) ? TOKEN : credentials.secret(facts)),
+  secret: (facts) => (/^(session )?(id|uuid)$/.test(facts.phrase) ? TOKEN : credentials.secret(facts)),
 });
 export const sessions = identified('holds login sessions');
 export const tokensById = identified('holds credentials');
@@ -66,4 +66,9 @@ const only = (phrases: RegExp, reason: string): Context => ({
 });
 export const accounts = only(/^(hash|digest|key)$/, 'looks like a password hash or key');
 export const certificates = only(/^key( pem| data)?$/, 'looks like a private key');
+export const requests = only(/^key$/, TOKEN);
+export const rowCopies = only(
+  /^(object|(object |audited )?changes?|(old|new|row) (data|values?|record|row)|record|changed fields?|before|after)$/,
+  'holds copies of other rows, with any credentials in them',
+);
 export const push = only(/^(key|endpoint|subscription)$/, IN_CONTEXT);

@@ -77,4 +77,5 @@ export const AUTH = vocabulary(`auth oauth oidc openid sso saml mfa tfa totp otp
   reset recovery invite invitation login magic confirmation activation challenge authorization webauthn`);
 
 vocabulary(`key code token session refresh hash user two one time remember me seed phrase answer nonce verifier cookie
-  personal site foreign primary cache sort partition history table store vault recover kv environment ticket grant device`);
+  personal site foreign primary cache sort partition history table store vault recover kv environment ticket grant device
+  request`);

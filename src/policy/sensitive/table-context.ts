@@ -7,6 +7,8 @@ import {
   credentials,
   integration,
   push,
+  requests,
+  rowCopies,
   sessions,
   settings,
   surelyCredentials,
@@ -34,7 +36,9 @@ const ifLogins =
   (columns) => {
     const login =
       v.AUTH.has(previous) || any(columns, /^(sid|sess|session (key|data)|secret.*)$|\btoken( hash| digest)?$|\bexpir/);
-    const stored = any(columns, /^(data|payload)$/) || (any(columns, /^user agent$/) && any(columns, /^user id$/));
+    const stored =
+      any(columns, /^(data|payload)$/) ||
+      (any(columns, /^(user agent|last (active|seen)( at)?)$/) && any(columns, /^user id$/));
     return login || (stored && /^(|user|web|http|admin)$/.test(previous)) ? sessions : undefined;
   };
 
@@ -69,6 +73,7 @@ function bySubject(head: string, previous: string): Context | undefined {
   if (v.INTEGRATION.has(previous) && (v.SETTINGS.has(head) || head === 'account')) return integration;
   if (/^(certificate|cert)$/.test(head)) return certificates;
   if (previous === 'push') return push;
+  if (head === 'request') return requests;
   return /^(user|account|member|admin|app|application|client)$/.test(head) ? accounts : undefined;
 }
 
@@ -77,6 +82,9 @@ function chooser(name: readonly string[]): Chooser | undefined {
   const head = core.at(-1) ?? '';
   const previous = core.at(-2) ?? '';
   if (head === 'session') return ifLogins(previous);
+
+  if (/^audit(s|ed|logs?)?$/.test(head) || /^(audit|logged)$/.test(previous)) return () => rowCopies;
+  if (/^versions?$/.test(head)) return (columns) => (any(columns, /^(item type|table name)$/) ? rowCopies : undefined);
 
   const subject = bySubject(head, previous);
   const ofSettings =
