@@ -75,11 +75,11 @@ function blockedLines({ blockers, findings }: Plan): string[] {
   ];
 }
 
-function nextStep({ file, plan, roles }: InitResult, flags: InitFlags): string {
+function nextStep({ file, outcome, plan, roles }: InitResult, flags: InitFlags): string {
   const config = flags.config === undefined ? '' : ` --config ${shellWord(file)}`;
   const adopt = plan?.roles.some(({ action }) => action === 'adopt') ? ' --adopt' : '';
   const db = flags.db === undefined ? '' : ' (with the same --db)';
-  const rows = roles.some(({ leftOut }) => leftOut.some(({ why }) => why === 'rows'));
+  const rows = outcome === 'written' && roles.some(({ leftOut }) => leftOut.some(({ why }) => why === 'rows'));
   const first = !plan
     ? `uncomment the tables to read${rows ? ' (or run init again with --force --rows all)' : ''}, then run`
     : isBlocked(plan)

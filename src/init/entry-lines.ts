@@ -34,7 +34,7 @@ function readItem(entry: Entry, shape: Shape): Item {
   const note = active && entry.withheld.length > 0 ? `withheld: ${withheldText(entry)}` : own;
   const room = ROOM - (active ? 0 : 2) - (shape === 'list' ? 2 : 0);
 
-  const items = columns?.map((column, index) => (index < columns.length - 1 ? `${column},` : column));
+  const items = columns?.map((column, index) => (index < columns.length - 1 ? `${column},` : `${column}]`));
   const oneLine = `  ${settings.at(-1)}`;
   const lines =
     !items || inline.length <= room
@@ -42,17 +42,15 @@ function readItem(entry: Entry, shape: Shape): Item {
       : [
           ...remarked(`${name}:`, note, room),
           ...(entry.rows ? ['  rows: all'] : []),
-          ...(oneLine.length <= room ? [oneLine] : ['  columns: [', ...fill(items, '    ', room), '    ]']),
+          ...(oneLine.length <= room ? [oneLine] : ['  columns: [', ...fill(items, '    ', room)]),
         ];
   const shaped = shape === 'map' ? lines : lines.map((line, index) => (index === 0 ? '- ' : '  ') + line);
   return active ? { lines: shaped, inline } : { lines: shaped.map((line) => `# ${line}`) };
 }
 
 const HEADINGS = {
-  views:
-    'Views. Each shows only what the role can read anyway, as it is defined today. A named view stays readable when it ' +
-    'is redefined, so review its changes; init --update checks again.',
-  rows: 'Left out: row security. "rows: all" means every user\'s rows, whatever your policies say; a SQL condition gives fewer.',
+  views: 'Views that show only what is readable anyway. One that is redefined stays readable: init --update rechecks.',
+  rows: 'Left out for row security. "all" means every user\'s rows, whatever your policies say; or write a condition.',
   unsafe: 'Left out. Naming one of these overrides the check that it failed, so look at what it shows first.',
   ungrantable: 'Left out: the role that ran init cannot grant these.',
 };

@@ -25,7 +25,7 @@ export const SHAPES = [
 ] as const;
 
 const FIRST_ROWS = 100;
-const SCATTERED = { rows: 200, pages: 8 };
+const SCATTERED = { rows: 2000, pages: 8 };
 const LARGEST_STORED = 262_144;
 const LONGEST_TESTED = 16_384;
 const BUDGET = 60_000;

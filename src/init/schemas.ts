@@ -8,8 +8,9 @@ import { printable } from '../quote.js';
 import { list } from '../words.js';
 
 const PRIVATE = /^(private|priv|internal|hidden|secret|credential|vault|auth|security|audit|backup|pii)s?$/;
-/** Job queues, whose arguments hold whatever the application passes, and migration tools. */
-const TOOLS = /^(graphile_(worker|migrate)|postgraphile_watch|pgboss|hangfire|hdb_catalog|drizzle|sqitch|pgroll)$/;
+/** Job queues, whose arguments hold whatever the application passes, and tools' own bookkeeping. */
+const TOOLS =
+  /^(graphile_(worker|migrate)|postgraphile_watch|pgboss|hangfire|hdb_catalog|drizzle|sqitch|pgroll|partman)$/;
 
 /** Why a schema is read only if the user asks for it. */
 export function schemaCaution(schema: string): string | undefined {
