@@ -92,6 +92,8 @@ class PgSession implements Session {
   }
 }
 
+export const sessionOn = (client: Client): Session => new PgSession(client);
+
 export async function connect(address: Address, options?: ConnectOptions): Promise<Session> {
-  return new PgSession(await connectClient(address, options));
+  return sessionOn(await connectClient(address, options));
 }
