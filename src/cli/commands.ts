@@ -7,14 +7,19 @@ import { register as detach } from './detach.js';
 import { register as disable } from './disable.js';
 import { register as enable } from './enable.js';
 import { register as init } from './init.js';
+import { register as log } from './log.js';
+import { register as login } from './login.js';
 import { register as plan } from './plan.js';
 import { register as rotate } from './rotate.js';
+import { register as serve } from './serve.js';
+import { register as url } from './url.js';
 
 /** In the order of `--help`. Each file imports nothing but commander and ./options.js until its action runs. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   init,
   plan,
   apply,
+  url,
   check,
   audit,
   rotate,
@@ -22,4 +27,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   enable,
   detach,
   destroy,
+  login,
+  serve,
+  log,
 ];
