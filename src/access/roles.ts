@@ -1,5 +1,5 @@
 import { type Acl, type Grant, type Privilege, PUBLIC } from '../catalog/acl.js';
-import type { Cluster, Column, Membership, Relation, RowPolicy, Securable } from '../catalog/snapshot.js';
+import type { Cluster, Column, Membership, ObjectKind, Relation, RowPolicy, Securable } from '../catalog/snapshot.js';
 import { closure, groupBy, memoize } from '../collections.js';
 
 /** One value of `current_user`: the rights that a statement runs with. */
@@ -52,15 +52,16 @@ export class RoleGraph {
 }
 
 /** Predefined roles confer these without an ACL entry. */
-const IMPLIED: Readonly<Record<string, readonly string[]>> = {
-  'table SELECT': ['pg_read_all_data'],
-  'table INSERT': ['pg_write_all_data'],
-  'table UPDATE': ['pg_write_all_data'],
-  'table DELETE': ['pg_write_all_data'],
-  'table MAINTAIN': ['pg_maintain'],
-  'sequence SELECT': ['pg_read_all_data'],
-  'sequence UPDATE': ['pg_write_all_data'],
-  'schema USAGE': ['pg_read_all_data', 'pg_write_all_data'],
+const IMPLIED: Partial<Record<ObjectKind, Partial<Record<Privilege, readonly string[]>>>> = {
+  table: {
+    SELECT: ['pg_read_all_data'],
+    INSERT: ['pg_write_all_data'],
+    UPDATE: ['pg_write_all_data'],
+    DELETE: ['pg_write_all_data'],
+    MAINTAIN: ['pg_maintain'],
+  },
+  sequence: { SELECT: ['pg_read_all_data'], UPDATE: ['pg_write_all_data'] },
+  schema: { USAGE: ['pg_read_all_data', 'pg_write_all_data'] },
 };
 
 export const grantsTo = (who: Principal, acl: Acl, privilege: Privilege): Grant[] =>
@@ -73,7 +74,7 @@ export function holds(who: Principal, object: Securable, privilege: Privilege): 
   if (who.superuser) return true;
   if (privilege !== 'SELECT' && 'builtin' in object && object.builtin && object.kind === 'table') return false;
   if (granted(who, object.acl, privilege)) return true;
-  return IMPLIED[`${object.kind} ${privilege}`]?.some((role) => who.grantees.has(role)) ?? false;
+  return IMPLIED[object.kind]?.[privilege]?.some((role) => who.grantees.has(role)) ?? false;
 }
 
 export function columnsHeld(who: Principal, relation: Relation, privilege: Privilege): readonly Column[] {

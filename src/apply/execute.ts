@@ -27,6 +27,7 @@ export interface RunControls {
 
 export interface Job<P extends Plan> {
   readonly roles: readonly string[];
+  readonly footprints?: boolean;
   plan(snapshot: Snapshot): P;
   /** Sees the first plan, and each later one that holds something new. It runs in our transaction. */
   inspect?(plan: P, snapshot: Snapshot): Promise<void>;
@@ -113,7 +114,12 @@ class Executor<P extends Plan> {
   private async round(): Promise<Execution<P> | Failure | undefined> {
     const { site, job, controls } = this;
     const { signal } = controls;
-    const snapshot = await takeSnapshot(site, job.roles, { begin: BEGIN_WRITING, end: [], signal });
+    const snapshot = await takeSnapshot(site, job.roles, {
+      begin: BEGIN_WRITING,
+      end: [],
+      footprints: job.footprints,
+      signal,
+    });
     const planned = job.plan(snapshot);
     if (snapshot.cluster.standby)
       throw new AgentroleError('This server is a standby, which takes no changes. Connect to the primary.');

@@ -80,44 +80,48 @@ function relationsOf(row: DatabaseRow, names: Lookups): Model.Relation[] {
   const generated = groupBy(row.generated, (link) => link.relation);
   const views = new Map(row.views.map((view) => [view.oid, view]));
 
-  return row.relations.flatMap(([oid, schemaOid, name, kind, owner, acl, partition, rowSecurity, forced, parts]) => {
-    const schema = names.schemas.get(schemaOid);
-    if (schema === undefined) return [];
-    const commentOn = (column: number) => comments.get(oid)?.find((entry) => entry.column === column)?.text ?? null;
-    const [numbers, columnNames, types, acls] = parts;
-    const columns = (numbers ?? []).map((number, index): Model.Column => {
-      const { type, category, extensionSchema } = typeOf(types?.[index]);
-      const name = columnNames?.[index] ?? '';
-      const acl = names.acl(acls?.[index] ?? null);
-      return { number, name, type, category, extensionSchema, comment: commentOn(number), acl };
-    });
-    const view = views.get(oid);
-    return {
-      kind: kind === 'S' ? 'sequence' : 'table',
-      form: FORMS[kind] ?? 'table',
-      oid,
-      schema,
-      name,
-      label: qualified({ schema, name }),
-      owner: names.roleName(owner),
-      acl: names.acl(acl),
-      columns: columns.sort((a, b) => a.number - b.number),
-      comment: commentOn(0),
-      extension: names.extensions.get(oid) ?? null,
-      builtin: Number(oid) < FIRST_USER_OID,
-      partition,
-      parents: parents.get(oid)?.map((link) => link.parent) ?? NONE,
-      rowSecurity,
-      forced,
-      policies:
-        policies
-          .get(oid)
-          ?.map((policy) => policyOf(policy, names))
-          .sort((a, b) => compareText(a.name, b.name)) ?? NONE,
-      generated: generated.get(oid) ?? NONE,
-      view: view && { ...view, ...parseTree(view.tree, names.version, oid) },
-    };
-  });
+  return row.relations.flatMap(
+    ([oid, schemaOid, name, kind, owner, acl, partition, rowSecurity, forced, usual, parts]) => {
+      const schema = names.schemas.get(schemaOid);
+      if (schema === undefined) return [];
+      const commentOn = (column: number) => comments.get(oid)?.find((entry) => entry.column === column)?.text ?? null;
+      const [numbers, columnNames, types, acls] = parts;
+      const usualAcl = names.acl(usual);
+      const columns = (numbers ?? []).map((number, index): Model.Column => {
+        const { type, category, extensionSchema } = typeOf(types?.[index]);
+        const name = columnNames?.[index] ?? '';
+        const own = acls?.[index];
+        const acl = own ? names.acl(own) : usualAcl;
+        return { number, name, type, category, extensionSchema, comment: commentOn(number), acl };
+      });
+      const view = views.get(oid);
+      return {
+        kind: kind === 'S' ? 'sequence' : 'table',
+        form: FORMS[kind] ?? 'table',
+        oid,
+        schema,
+        name,
+        label: qualified({ schema, name }),
+        owner: names.roleName(owner),
+        acl: names.acl(acl),
+        columns: columns.sort((a, b) => a.number - b.number),
+        comment: commentOn(0),
+        extension: names.extensions.get(oid) ?? null,
+        builtin: Number(oid) < FIRST_USER_OID,
+        partition,
+        parents: parents.get(oid)?.map((link) => link.parent) ?? NONE,
+        rowSecurity,
+        forced,
+        policies:
+          policies
+            .get(oid)
+            ?.map((policy) => policyOf(policy, names))
+            .sort((a, b) => compareText(a.name, b.name)) ?? NONE,
+        generated: generated.get(oid) ?? NONE,
+        view: view && { ...view, ...parseTree(view.tree, names.version, oid) },
+      };
+    },
+  );
 }
 
 function routinesOf(row: DatabaseRow, names: Lookups): Model.Routine[] {

@@ -53,12 +53,12 @@ export const otherObjects = () => sql<ObjectRow>`(
 
 // The role can make temporary and large objects and default privileges at will; none of them is anyone else's data.
 export const ownedObjects = () => sql<{ role: string; object: string }>`(
-  select r.rolname as role, o.object from pg_roles r, lateral (
-    select i.type || ' ' || i.identity as object
-    from (select * from pg_shdepend where refclassid = 'pg_authid'::regclass and refobjid = r.oid and deptype = 'o'
-        and dbid in (0, (select oid from pg_database where datname = current_database()))
-        and classid not in ('pg_largeobject'::regclass, 'pg_default_acl'::regclass, 'pg_user_mapping'::regclass)
-      offset 0) d, pg_identify_object(d.classid, d.objid, 0) i
+  select pg_get_userbyid(owner) as role, o.object from (
+    select refobjid as owner, array_agg(classid) as classes, array_agg(objid) as objects from pg_shdepend
+    where deptype = 'o' and dbid = any (array[0, (select oid from pg_database where datname = current_database())])
+      and classid not in ('pg_largeobject'::regclass, 'pg_default_acl'::regclass, 'pg_user_mapping'::regclass)
+    group by refobjid) d, lateral (
+    select i.type || ' ' || i.identity as object from unnest(classes, objects) u(class, oid), pg_identify_object(class, oid, 0) i
     where not starts_with(coalesce(i.schema, ''), 'pg_temp') and i.identity is not null
     limit 3) o)`;
 
@@ -85,4 +85,4 @@ export const STASH_LEDGER = `DO $$ BEGIN
 END $$`;
 
 export const stashedLedger = () =>
-  sql<unknown[]>`coalesce(nullif(current_setting('agentrole.ledger', true), ''), '[]')::json`;
+  sql<Record<string, unknown>[]>`coalesce(nullif(current_setting('agentrole.ledger', true), ''), '[]')::json`;

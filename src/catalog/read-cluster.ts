@@ -87,14 +87,14 @@ const sharedObjects = (version: number) => sql<SharedRow>`(
   ${sql.raw(version >= 15 ? `union all select 'parameter', oid, parname collate "C", pg_get_userbyid(10), paracl::text from pg_parameter_acl` : '')}
   order by 1, 3)`;
 
-const footprints = () => sql<{ role: string; database: string }>`(
+const footprints = (wanted: boolean) => sql<{ role: string; database: string }>`(
   select pg_get_userbyid(c.objoid) as role, d.datname as database
   from pg_shdescription c, lateral (
     select distinct dbid from pg_shdepend where refclassid = c.classoid and refobjid = c.objoid
   ) s join pg_database d on d.oid = s.dbid
-  where c.classoid = 'pg_authid'::regclass and starts_with(c.description, ${MARKER_PREFIX}))`;
+  where ${wanted} and c.classoid = 'pg_authid'::regclass and starts_with(c.description, ${MARKER_PREFIX}))`;
 
-export function clusterReading(version: number): Reading<Cluster> {
+export function clusterReading(version: number, withFootprints = false): Reading<Cluster> {
   const names = sql.join([...new Set([...SERVER_SETTINGS, ...PROVIDER_SETTINGS])]);
   const query = catalog.selectNoFrom([
     sql<string>`current_user`.as('user'),
@@ -107,7 +107,7 @@ export function clusterReading(version: number): Reading<Cluster> {
     rowsOf(memberships(version)).as('memberships'),
     rowsOf(roleSettings()).as('roleSettings'),
     rowsOf(sharedObjects(version)).as('shared'),
-    rowsOf(footprints()).as('footprints'),
+    rowsOf(footprints(withFootprints)).as('footprints'),
   ]);
   return readingOf([], query, ({ shared, ...row }) => {
     const parseAcl = aclParser();

@@ -11,7 +11,7 @@ function databaseQuery(focus?: readonly Oid[]) {
   const filter = relations.relationFilter(focus);
   return catalog.selectNoFrom([
     sql<string>`current_database()`.as('name'),
-    objects.hasUserObjects().as('hasUserObjects'),
+    (focus ? objects.hasUserObjects() : sql<boolean>`true`).as('hasUserObjects'),
     rowsOf(objects.schemas()).as('schemas'),
     rowsOf(objects.extensions()).as('extensions'),
     rowsOf(objects.allTablePublications()).as('publications'),

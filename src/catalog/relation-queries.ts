@@ -44,6 +44,8 @@ type RelationRow = [
   partition: boolean,
   rowSecurity: boolean,
   forced: boolean,
+  /** The first column's ACL. Most of the others have the same, and those are null below. */
+  usual: string | null,
   columns: [numbers: number[], names: string[], types: number[], acls: (string | null)[]] | [null, null, null, null],
 ];
 
@@ -51,9 +53,12 @@ export const relations = (filter: RawBuilder<boolean>) => sql<RelationRow[]>`(
   select coalesce(json_agg(json_build_array(c.oid, c.relnamespace, c.relname, c.relkind, c.relowner,
     case c.relkind when 'S' then ${aclText('c.relacl', 's', 'c.relowner')} else ${aclText('c.relacl', 'r', 'c.relowner')} end,
     c.relispartition, c.relrowsecurity, c.relforcerowsecurity,
-    (select json_build_array(array_agg(attnum), array_agg(attname), array_agg(atttypid::int8), array_agg(attacl::text))
+    first.attacl::text,
+    (select json_build_array(array_agg(attnum), array_agg(attname), array_agg(atttypid::int8),
+        array_agg(case when attacl is distinct from first.attacl then coalesce(attacl::text, '{}') end))
       from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped and c.relkind <> 'S'))), '[]')
-  from pg_class c where ${filter})`;
+  from pg_class c left join lateral (select attacl from pg_attribute where attrelid = c.oid and attnum = 1 offset 0) first on true
+  where ${filter})`;
 
 type Clause = boolean | null;
 

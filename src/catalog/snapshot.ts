@@ -85,7 +85,7 @@ export interface Cluster {
   readonly databases: readonly Securable[];
   /** Parameters and tablespaces. */
   readonly objects: readonly Securable[];
-  /** The databases in which something refers to a managed role. */
+  /** The databases in which something refers to a managed role. Slow to find, so empty unless asked for. */
   readonly footprints: readonly { readonly role: string; readonly database: string }[];
 }
 
@@ -196,6 +196,7 @@ export interface EmbeddedSecret {
 /** One database, at one moment. */
 export interface Database {
   readonly name: string;
+  /** Worked out only for the other databases. */
   readonly hasUserObjects: boolean;
   readonly schemas: ReadonlyMap<string, Schema>;
   readonly relations: ReadonlyMap<Oid, Relation>;
@@ -211,7 +212,7 @@ export interface Database {
   readonly owned: readonly { readonly role: string; readonly object: string }[];
   readonly embeddedSecrets: readonly EmbeddedSecret[];
   /** Rows of the ledger, as stored and so untrusted. */
-  readonly ledger: readonly unknown[];
+  readonly ledger: readonly Readonly<Record<string, unknown>>[];
 }
 
 export interface Snapshot {

@@ -28,6 +28,8 @@ export interface Envelope extends RunOptions {
   readonly begin?: readonly string[];
   /** Statements that follow the reading. */
   readonly end?: readonly string[];
+  /** Also find, and read, each database in which a managed role has something. */
+  readonly footprints?: boolean;
 }
 
 export async function read<Result>(
@@ -41,7 +43,7 @@ export async function read<Result>(
 }
 
 export const readCluster = (session: Session, envelope?: Envelope): Promise<Cluster> =>
-  read(session, clusterReading(session.version), envelope);
+  read(session, clusterReading(session.version, envelope?.footprints), envelope);
 
 /** The other databases that one of the roles could enter, or has something in. */
 function worthVisiting(cluster: Cluster, roles: ReadonlySet<string>): Securable[] {
@@ -90,14 +92,23 @@ export async function takeSnapshot(
   const shared = readCluster(session, { ...envelope, end: [] });
   const reading = databaseReading();
   const cluster = await shared;
-  const managed = [...cluster.roles.values()].filter(markerOf).map((role) => role.name);
   const groups = (member: string) =>
     cluster.memberships.filter((link) => link.member === member).map((link) => link.role);
-  const concerned = closure([...(roles ?? [cluster.login]), ...managed], groups);
-
-  const [database, others] = await Promise.all([
+  const concerned = closure(roles ?? [cluster.login], groups);
+  const [database, open] = await Promise.all([
     read(session, reading, { ...envelope, begin: [] }).then((assemble) => assemble(cluster)),
     visitAll(site, cluster, worthVisiting(cluster, concerned), concerned),
+  ]);
+
+  // Whether a database that we closed can be opened again depends on every managed role.
+  const closed = cluster.databases.filter(
+    ({ name, label }) =>
+      name !== database.name && database.ledger.some((row) => row.kind === 'database' && row.object === label),
+  );
+  const managed = [...cluster.roles.values()].filter(markerOf).map((role) => role.name);
+  const others = new Map([
+    ...open,
+    ...(await visitAll(site, cluster, closed, closure([...concerned, ...managed], groups))),
   ]);
   return { cluster, database, others };
 }
@@ -106,11 +117,11 @@ export async function takeSnapshot(
 export async function snapshotAfter(
   session: Session,
   statements: readonly string[],
-  { others }: Snapshot,
+  { others, cluster: { footprints } }: Snapshot,
   options: RunOptions,
 ): Promise<Snapshot> {
   const [shared, own] = [clusterReading(session.version), databaseReading()];
   const results = await session.run([...statements, ...shared.statements, ...own.statements], options);
-  const cluster = shared.parse(results.at(-1 - own.statements.length));
+  const cluster = { ...shared.parse(results.at(-1 - own.statements.length)), footprints };
   return { cluster, database: own.parse(results.at(-1))(cluster), others };
 }

@@ -1,6 +1,6 @@
 // detach and destroy.
 
-import { type Execution, execute, type RunControls } from '../apply/execute.js';
+import { type Execution, execute, type Job, type RunControls } from '../apply/execute.js';
 import { markerOf } from '../catalog/marker.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { SESSION_SETTINGS, takeSnapshot } from '../catalog/take-snapshot.js';
@@ -23,15 +23,15 @@ export interface RemoveResult<P extends Plan = Plan> {
   readonly outcome: Execution<P>['outcome'] | 'planned';
 }
 
-async function preview<P extends Plan>({ site }: Visit, roles: readonly string[], plan: (snapshot: Snapshot) => P) {
-  return { plan: plan(await takeSnapshot(site, roles)), outcome: 'planned' as const };
+async function preview<P extends Plan>({ site }: Visit, { roles, footprints, plan }: Job<P>) {
+  return { plan: plan(await takeSnapshot(site, roles, { footprints })), outcome: 'planned' as const };
 }
 
 /** Before a migration: revokes access to masked and filtered tables, and drops the views and conditions that would block it. */
 export function detach(options: RemoveOptions = {}): Promise<RemoveResult> {
   return visiting(options, roleNames(options), async (visit, roles) => {
     const job = { roles, plan: (snapshot: Snapshot) => planDetach(visit.input(snapshot), roles) };
-    if (options.dryRun) return preview(visit, roles, job.plan);
+    if (options.dryRun) return preview(visit, job);
     const { plan, outcome } = await execute(visit.site, job, options);
     return { plan, outcome };
   });
@@ -58,9 +58,10 @@ export function destroy(options: RemoveOptions = {}): Promise<RemoveResult<Destr
       roles,
       plan: (snapshot: Snapshot) => planDestroy(visit.input(snapshot), roles),
       prepare: (plan: DestroyPlan, snapshot: Snapshot) => stopRoles(visit, plan, snapshot),
+      footprints: true,
       prepared: 'The role has been disabled.',
     };
-    if (options.dryRun) return preview(visit, roles, job.plan);
+    if (options.dryRun) return preview(visit, job);
     const { plan, outcome } = await execute(site, job, options);
     for (const { name, action } of outcome === 'done' ? plan.roles : []) {
       if (site.address) await forgetConnection(roleAddress(site.address, name, ''), { dropped: action === 'drop' });

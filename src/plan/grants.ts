@@ -1,6 +1,6 @@
 // The grants that the role holds in its own name.
 
-import type { Grant } from '../catalog/acl.js';
+import { type Grant, PUBLIC } from '../catalog/acl.js';
 import { managementOf } from '../catalog/marker.js';
 import type { Relation, Securable } from '../catalog/snapshot.js';
 import { groupBy, unique } from '../collections.js';
@@ -33,6 +33,20 @@ export function columnsGranted(role: string, relation: Relation): string[] {
   return relation.columns.filter((column) => whole || selects(column.acl)).map((column) => column.name);
 }
 
+/** The usual answer, for thousands of tables, and so reached without building anything. `wanted` is in column order. */
+function isSettled(role: string, relation: Relation, wanted: readonly string[]): boolean {
+  let next = 0;
+  for (const { name, acl } of relation.columns) {
+    let held = false;
+    for (const { grantee, privilege, grantable } of acl) {
+      if (grantee === role && (privilege !== 'SELECT' || grantable)) return false;
+      held ||= grantee === role;
+    }
+    if (held && name !== wanted[next++]) return false;
+  }
+  return next === wanted.length && !relation.acl.some(({ grantee }) => grantee === role);
+}
+
 /** Leaves the role with SELECT on exactly these columns and nothing else on the relation. */
 export function relationGrants(
   context: Context,
@@ -40,13 +54,12 @@ export function relationGrants(
   relation: Relation,
   wanted: readonly string[],
 ): Statement[] {
-  if (relation.owner === role) return [];
+  if (relation.owner === role || isSettled(role, relation, wanted)) return [];
   const onTable = heldBy(role, relation.acl);
   const onColumns = relation.columns.flatMap(({ name, acl }) =>
     acl.length === 0 ? [] : heldBy(role, acl).map((grant) => ({ name, grant })),
   );
   const all = [...onTable, ...onColumns.map((each) => each.grant)];
-  if (all.length === 0 && wanted.length === 0) return [];
 
   // A REVOKE on the table clears the column grants too, so anything but a plain column SELECT means starting afresh.
   const afresh =
@@ -113,10 +126,10 @@ export function objectGrants(
 
     // A grant of its own outlasts a later REVOKE from PUBLIC, but is not worth blocking for or calling drift.
     const needs = authority.toGrant(object, wanted);
-    const open = object.acl.some((grant) => grant.grantee === '' && grant.privilege === wanted);
+    const open = object.acl.some((grant) => grant.grantee === PUBLIC && grant.privilege === wanted);
     if (open && (needs || !arriving)) continue;
     const grant = { kind: 'grant', object: refOf(object), privileges: [wanted], grantees: [role] } as const;
-    result.grants.push(statement(grant, 'opens', { role, needs }));
+    result.grants.push(statement(grant, open ? 'neutral' : 'opens', { role, needs }));
   }
   return result;
 }

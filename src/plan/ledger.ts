@@ -50,7 +50,7 @@ export function readLedger(snapshot: Snapshot): Ledger {
   const table = [...snapshot.database.relations.values()].find(isLedger);
   if (!table) return { version: 0, entries: [], byTable: new Map() };
   const find = finder(snapshot);
-  const entries = (snapshot.database.ledger as Record<string, unknown>[]).map((row): Recorded => {
+  const entries = snapshot.database.ledger.map((row): Recorded => {
     const entry = {
       change: String(row.change) as LedgerEntry['change'],
       kind: String(row.kind),

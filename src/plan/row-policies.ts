@@ -32,8 +32,9 @@ export function rowPolicies(
   wanted: { readonly condition?: Expression } | undefined,
   stillRead: boolean,
 ): Statement[] {
+  if (!wanted && table.policies.length === 0) return [];
   const existing = table.policies.filter((policy) => isPolicyOf(role, policy));
-  if (!wanted && existing.length === 0) return [];
+
   const condition = wanted?.condition;
   const source = condition && conditionSource(table, condition);
   const rest = { role, needs: context.authority.toAlter(table) };

@@ -56,6 +56,8 @@ export class RowSecurityPlanner {
 
   plan(table: Relation, demand: Demand): RowSecurityOutcome {
     const { context } = this;
+    const untouched = !table.rowSecurity && !demand.condition && !demand.always && !context.ledger.byTable.has(table);
+    if (untouched) return { after: table, statements: [] };
     let after: Switches = table;
     const statements: Statement[] = [];
     const recorded: LedgerEntry[] = [];

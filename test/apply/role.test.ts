@@ -242,7 +242,7 @@ describe('passwords', () => {
     const db = await desk();
     const agent = { read: ['products'], password: { command: ['false'] } };
     expect(sqlOf(await planFor(db, agent))).not.toEqual([]);
-    await expect(applyFor(db, agent)).rejects.toThrow(/exited with status 1\b[^]*Nothing was changed/);
+    await expect(applyFor(db, agent)).rejects.toThrow(/exited with status 1\b[\s\S]*Nothing was changed/);
     expect(await db.superuser("SELECT FROM pg_roles WHERE rolname = 'agent'")).toEqual([]);
   });
 });

@@ -31,7 +31,7 @@ test('behind a long reader it gives up, names the session, and has changed nothi
   const reader = await hold(db.url, 'BEGIN; TABLE orders');
   await expect(apply({ ...(await optionsFor(db, filtered)), lockWait: 500 })).rejects.toThrow(
     new RegExp(
-      `session ${reader.processID} \\(role neondb_owner, holder.*lock on public.orders[^]*Nothing was changed`,
+      `session ${reader.processID} \\(role neondb_owner, holder.*lock on public.orders[\\s\\S]*Nothing was changed`,
     ),
   );
   expect(await stateOf(db)).toEqual(before);
@@ -123,6 +123,6 @@ test('what changes behind our back inside the transaction is caught before COMMI
         PERFORM set_config('x.busy', 'on', true); GRANT SELECT ON public.integration_tokens TO agent;
       END IF; END $$;
     CREATE EVENT TRIGGER widen ON ddl_command_end WHEN TAG IN ('GRANT') EXECUTE FUNCTION widen()`);
-  await expect(applyFor(db)).rejects.toThrow(/not what was planned[^]*integration_tokens[^]*Nothing was changed/);
+  await expect(applyFor(db)).rejects.toThrow(/not what was planned[\s\S]*integration_tokens[\s\S]*Nothing was changed/);
   expect(await db.superuser("SELECT FROM pg_roles WHERE rolname = 'agent'")).toEqual([]);
 });

@@ -6,7 +6,7 @@ import { isOutbound } from '../extensions.js';
 import { columnOpenings, type Observation, openingsOn, through } from '../finding.js';
 import { isLedger, isOwnView } from '../own-objects.js';
 import type { Reach } from '../reach.js';
-import { holds } from '../roles.js';
+import { holds, holdsAny } from '../roles.js';
 import type { Allowed, Rule, Scope } from '../scope.js';
 
 /** Postgres itself gives PUBLIC every column of `pg_subscription` but this one. */
@@ -16,6 +16,8 @@ const isStockGrant = (relation: Relation, column = '') =>
 function observe(scope: Scope, allowed: Allowed, reach: Reach, relation: Relation): Observation | undefined {
   const { who } = reach;
   const listed = allowed.get(relation.oid);
+  // As a plan leaves it, the role holds nothing that the policy does not list unless PUBLIC does.
+  if (scope.planned && !holdsAny(who, relation, 'SELECT')) return undefined;
   const extra = reach.readable(relation).filter(({ name }) => !listed?.has(name) && !isStockGrant(relation, name));
   // A grant on the whole table opens tomorrow's column too.
   const whole = holds(who, relation, 'SELECT') && (listed !== undefined || extra.length > 0);
