@@ -34,7 +34,7 @@ function otherDatabase(
   const accepted = new Set(managed?.accept.map(sameIdKey));
   const routes = observe(scopeOf(cluster, database, { ...subject, stripped: home.planned !== undefined }))
     // What the whole server shares has been told already.
-    .filter((each) => each.class === 'route' && !(SERVER_WIDE.has(each.rule) && local.has(idOf(each))))
+    .filter((each) => each.class === 'route' && !(isServerWide(each) && local.has(idOf(each))))
     .filter((each) => !accepted.has(sameIdKey(idOf(each))));
   if (routes.length === 0) return [];
 
@@ -58,6 +58,9 @@ function otherDatabase(
 }
 
 const SERVER_WIDE = new Set(['attribute', 'membership', 'parameter', 'setting', 'embedded-secret', 'ownership']);
+
+const isServerWide = ({ rule, object }: Observation) =>
+  SERVER_WIDE.has(rule) || /^pg_catalog\.pg_(authid|shadow|subscription)$/.test(object);
 
 /** What the role can reach, here and in every other database that it can enter, and by which route. */
 export function analyse(snapshot: Snapshot, subject: Subject): { scope: Scope; observations: Observation[] } {

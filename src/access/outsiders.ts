@@ -19,7 +19,7 @@ export function outsiderText(
   const found = new Map<Relation, OutsiderText>();
   for (const relation of outsiders.length === 0 ? [] : database.relations.values()) {
     const schema = database.schemas.get(relation.schema);
-    if (!schema || relation.kind !== 'table' || relation.form === 'materialized view') continue;
+    if (!schema || relation.kind !== 'table' || relation.form === 'materialized view' || relation.extension) continue;
     const writable = outsiders
       .filter((who) => holds(who, schema, 'USAGE'))
       .map((who) => ({

@@ -20,7 +20,7 @@ export async function testLogin(
   plan: Pick<Plan, 'findings'>,
   role: RolePlan,
   password: RolePassword,
-  options: { readonly tables: number; readonly fresh?: boolean },
+  options: { readonly tables: number; readonly fresh?: boolean; readonly save?: boolean },
 ): Promise<LoginTest> {
   const skipped = (reason: string) => ({ role: role.name, kind: 'skipped', reason }) as const;
   const found = snapshot.cluster.roles.get(role.name);
@@ -31,8 +31,9 @@ export async function testLogin(
 
   const excused = new Set(plan.findings.filter(({ status }) => status === 'accepted').map(({ object }) => object));
   try {
-    const { session } = await loginAs(candidates, { fresh: options.fresh });
+    const { session, address } = await loginAs(candidates, { fresh: options.fresh });
     try {
+      if (options.save) await password.worked(address);
       return { role: role.name, kind: 'tried', trial: await tryRole(session, snapshot, role, options.tables, excused) };
     } finally {
       await session.close();

@@ -1,6 +1,7 @@
 import { type Address, type Env, roleAddress } from '../connection/address.js';
 import {
   confirmPassword,
+  isSaved,
   loginAddresses,
   saveConnection,
   savedPasswords,
@@ -72,8 +73,27 @@ export class RolePassword {
       return { role: role.name, file: await confirmPassword(address) };
     }
     if (chosen.from === undefined) await storeInKeychain(role.name, chosen.password, admin);
-    await saveConnection(address, { source: role.password ?? { env: chosen.from ?? '' } });
+    await this.saveSource(address, chosen.from);
     return { role: role.name, from: chosen.from ?? 'the system keychain' };
+  }
+
+  /** Whether a password lies on disk with no connection to go with it, as after a crash just past COMMIT. */
+  async isStranded(): Promise<boolean> {
+    const address = this.admin && roleAddress(this.admin, this.role.name, '');
+    return address !== undefined && !(await isSaved(address)) && (await savedPasswords(address)).length > 0;
+  }
+
+  /** Saves the connection, once a password that was set some other time has been seen to work. */
+  async worked(address: Address): Promise<void> {
+    if (this.chosen) return;
+    const supplied = await this.fromSource();
+    if (!supplied || supplied.password !== address.password) await confirmPassword(address);
+    else if (!(await isSaved(address))) await this.saveSource(address, supplied.from);
+  }
+
+  /** Nothing is lost if this fails, as on a CI runner with no home folder: the source still has the password. */
+  private async saveSource(address: Address, variable = ''): Promise<void> {
+    await saveConnection(address, { source: this.role.password ?? { env: variable } }).catch(() => {});
   }
 
   /** The role's address with each password that it may have, the likeliest first. */

@@ -63,10 +63,10 @@ const memberships = (version: number) =>
     .orderBy('u.rolname');
 
 const roleSettings = () => sql<RoleSetting>`(
-  select pg_get_userbyid(s.setrole) as role, d.datname as database, lower(split_part(c, '=', 1)) as name,
+  select case s.setrole when 0 then '' else pg_get_userbyid(s.setrole) end as role, d.datname as database, lower(split_part(c, '=', 1)) as name,
     substr(c, strpos(c, '=') + 1) as value
   from pg_db_role_setting s left join pg_database d on d.oid = s.setdatabase, unnest(s.setconfig) c
-  where s.setrole <> 0 and lower(split_part(c, '=', 1)) in (${sql.join(ROLE_SETTINGS)})
+  where lower(split_part(c, '=', 1)) in (${sql.join(ROLE_SETTINGS)})
   order by 1, 2, 3)`;
 
 interface SharedRow {

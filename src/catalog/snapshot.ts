@@ -62,6 +62,7 @@ export interface Membership {
 }
 
 export interface RoleSetting {
+  /** PUBLIC for a setting of the database's own. */
   readonly role: string;
   readonly database: string | null;
   readonly name: string;

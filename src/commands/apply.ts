@@ -94,19 +94,20 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
       },
       options,
     );
-    if (outcome !== 'done') return { plan, outcome, passwords: [], logins: [], ok: outcome === 'unchanged' };
+    if (outcome === 'declined') return { plan, outcome, passwords: [], logins: [], ok: false };
 
-    const [settled, logins] = await Promise.all([
-      Promise.all(setting.map((password) => password.settle())),
-      Promise.all(
-        plan.roles.flatMap((role) => {
-          const password = passwords.get(role.name);
-          return password
-            ? testLogin(snapshot, plan, role, password, { tables: TABLES_TO_TRY, fresh: setting.includes(password) })
-            : [];
-        }),
-      ),
-    ]);
+    const settling = Promise.all(setting.map((password) => password.settle()));
+    const testing = plan.roles.map(async (role) => {
+      const password = passwords.get(role.name);
+      if (!password || (outcome === 'unchanged' && !(await password.isStranded()))) return [];
+      return testLogin(snapshot, plan, role, password, {
+        tables: TABLES_TO_TRY,
+        fresh: setting.includes(password),
+        save: true,
+      });
+    });
+    const [settled, tested] = await Promise.all([settling, Promise.all(testing)]);
+    const logins = tested.flat();
     return { plan, outcome, passwords: settled.filter((each) => each !== undefined), logins, ok: logins.every(passed) };
   });
 }

@@ -45,6 +45,8 @@ async function writeEntry(address: Address, name: string, source?: PasswordSourc
   return { ...entry, role: roleOf(address), file: await writeRecord(entryFile(address), entry) };
 }
 
+export const isSaved = async (address: Address): Promise<boolean> => (await entryAt(address)) !== undefined;
+
 function passwordOf(address: Address): string {
   if (!address.password) throw new AgentroleError(`There is no password to save for ${describeAddress(address)}.`);
   return address.password;

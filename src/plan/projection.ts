@@ -9,6 +9,7 @@ import { list } from '../words.js';
 import type { Acceptances } from './acceptances.js';
 import type { Context } from './context.js';
 import type { Selection } from './reads.js';
+import { usualSearchPath } from './settings.js';
 import { ownViews, viewNames } from './views.js';
 
 export interface Projection {
@@ -78,7 +79,7 @@ export function project(context: Context, { role, reads }: Selection, acceptance
       onPath.push(name);
     }
   }
-  const searchPath = [...new Set([...(served.size > 0 ? [role.name] : []), 'public', ...onPath])];
+  const searchPath = [...new Set([...(served.size > 0 ? [role.name] : []), ...usualSearchPath(context), ...onPath])];
   return {
     subject: subjectWith(schemas),
     schemas,

@@ -1,9 +1,9 @@
 // A plan's transactions as SQL. `apply` sends these statements, and `--format sql` prints them.
 
-import { PUBLIC } from '../catalog/acl.js';
 import { MARKER_PREFIX } from '../catalog/marker.js';
 import { groupBy } from '../collections.js';
-import { doBlock, ident, literal, nameLiteral, printable, textArray } from '../quote.js';
+import { doBlock, ident, literal, printable } from '../quote.js';
+import { assertion } from './assertion.js';
 import { transactionsOf } from './batches.js';
 import { isBlocked, type Plan, type Statement, type Step, statementsOf } from './plan.js';
 
@@ -48,38 +48,6 @@ export function transactionBody(steps: readonly Step[], render = (statement: Sta
     body.push(render(statement));
   }
   return path === PINNED_PATH ? body : [...body, PINNED_PATH];
-}
-
-const CHECKED: Readonly<Record<string, string>> = { table: 'table', sequence: 'sequence', routine: 'function' };
-
-/** Fails unless Postgres itself says that the grants took, and that the revokes left nothing behind. */
-export function assertion(steps: readonly Step[]): string[] {
-  const facts = new Map<string, string>();
-  for (const { change, role } of statementsOf({ steps })) {
-    if (change.kind === 'drop-view') facts.delete(`${role} ${change.view}`);
-    if (change.kind !== 'grant' && change.kind !== 'revoke') continue;
-    const { object, columns, grantees, privileges } = change;
-    if (role !== undefined && grantees[0] === role && object.kind === 'table' && change.kind === 'grant' && columns) {
-      const test = `(SELECT bool_and(has_column_privilege(${literal(role)}, ${nameLiteral(object.label)}::regclass, c, 'SELECT')) FROM unnest(${textArray(columns)}) c)`;
-      facts.set(`${role} ${object.label}`, `(${literal(`${ident(role)} reads ${object.label}`)}, ${test})`);
-    } else if (
-      grantees[0] === PUBLIC &&
-      change.kind === 'revoke' &&
-      !columns &&
-      CHECKED[object.kind] &&
-      privileges.length > 0
-    ) {
-      const test = `NOT has_${CHECKED[object.kind]}_privilege('public', ${nameLiteral(object.label)}, ${literal(privileges.join(','))})`;
-      facts.set(`closed ${object.label} ${privileges}`, `(${literal(`${object.label} is closed to PUBLIC`)}, ${test})`);
-    }
-  }
-  if (facts.size === 0) return [];
-  const failed = `SELECT fact INTO failed FROM (VALUES\n    ${[...facts.values()].join(',\n    ')}\n  ) facts(fact, holds) WHERE holds IS NOT TRUE`;
-  return [
-    doBlock(
-      `\nDECLARE failed text;\nBEGIN\n  ${failed};\n  IF FOUND THEN RAISE EXCEPTION 'Not so after these statements: %', failed; END IF;\nEND `,
-    ),
-  ];
 }
 
 /** A migration may run where the role exists already, but must not take over a role that is someone else's. */

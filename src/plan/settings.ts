@@ -1,5 +1,6 @@
 // Defaults for the role's sessions. The agent can undo all but the logging; they keep honest mistakes short.
 
+import { PUBLIC } from '../catalog/acl.js';
 import { markerOf } from '../catalog/marker.js';
 import { sameList } from '../collections.js';
 import type { RolePolicy } from '../policy/policy.js';
@@ -22,6 +23,14 @@ const duration = (ms: number) => (ms % 1000 === 0 ? `${ms / 1000}s` : `${ms}ms`)
 
 const parseList = (value: string) =>
   [...value.matchAll(/"((?:[^"]|"")*)"|[^,\s]+/g)].map(([bare, quoted]) => quoted?.replaceAll('""', '"') ?? bare);
+
+/** The search path that the role would have without ours. */
+export function usualSearchPath({ cluster, database }: Context): string[] {
+  const set = cluster.roleSettings.find(
+    (each) => each.role === PUBLIC && each.database === database.name && each.name === 'search_path',
+  );
+  return parseList(set?.value ?? 'public').filter((schema) => schema !== '$user' && schema !== '');
+}
 
 export function setSetting(
   context: Context,

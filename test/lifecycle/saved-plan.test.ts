@@ -92,6 +92,14 @@ test("the script fails where a grant did nothing, and does not take over someone
   expect(() => psql(db, script)).toThrow(/did not create it/);
 });
 
+test('the script fails where a revoke did nothing', async () => {
+  const db = await server.fixture('plain', { schema: SUPPORT_DESK });
+  await applyFor(db);
+  const script = planScript(await planFor(db, { read: ['public.*'], hide: ['public.customers.phone'] }));
+  await db.as(db.owner, 'GRANT SELECT ON customers TO app');
+  expect(() => psql(db, script, 'app')).toThrow(/Not so after these statements: agent has lost/);
+});
+
 test('the role stub for a restored dump is finished by the next apply', async () => {
   const db = await server.fixture('plain', { schema: SUPPORT_DESK });
   await db.as(

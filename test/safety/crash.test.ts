@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { resolveAddress } from '../../src/connection/address.js';
 import { connect } from '../../src/connection/connect.js';
+import { listConnections } from '../../src/connection/credentials.js';
 import { apply, destroy, plan, url } from '../../src/index.js';
 import { column, optionsFor, sqlOf } from '../support/agent.js';
 import { useServer } from '../support/postgres.js';
@@ -83,6 +84,7 @@ describe.each([
       expect(await cells(db)).toEqual(after);
       // It logs in before it answers, so this shows that the password was not lost.
       expect((await url(next)).url).toContain('agent:');
+      expect(await listConnections()).toHaveLength(1);
     }
     return { db, relay, next, rewind, bytes, expectSafe, expectConvergence };
   }
