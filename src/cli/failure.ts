@@ -2,6 +2,7 @@ import { PlanBlockedError } from '../apply/plan-blocked-error.js';
 import { AgentroleError } from '../errors.js';
 import { printable } from '../quote.js';
 import { exit, note, styleOf } from './output.js';
+import { withoutPasswords } from './typed-passwords.js';
 
 async function describe(error: unknown): Promise<string> {
   if (error instanceof PlanBlockedError) {
@@ -18,6 +19,6 @@ async function describe(error: unknown): Promise<string> {
 
 /** Exits rather than returns, since a connection attempt may still be under way. */
 export async function fail(error: unknown): Promise<never> {
-  note(await describe(error));
+  note(withoutPasswords(await describe(error)));
   return exit(error instanceof AgentroleError ? error.exitCode : 1);
 }

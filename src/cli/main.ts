@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { COMMANDS } from './commands.js';
 import { examples } from './options.js';
+import { withoutPasswords } from './typed-passwords.js';
 import { VERSION } from './version.js';
 
 // A reader that has seen enough, such as `head`, must neither stop an apply nor change the exit code.
@@ -19,6 +20,7 @@ const program = new Command('agentrole')
   .description('Give an AI agent its own read-only Postgres login, and prove what it can reach.')
   .version(VERSION)
   .showHelpAfterError('Add --help to see the options and an example.')
+  .configureOutput({ outputError: (text, write) => write(withoutPasswords(text)) })
   .configureHelp({ subcommandTerm: (command) => command.name() })
   .hook('preAction', async (_program, command) => {
     // An agent starts `serve` in the project's folder, whose .env holds the admin's URL.
