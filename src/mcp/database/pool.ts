@@ -89,7 +89,7 @@ export class Pool {
     this.busy++;
     for (const link of [...this.idle.keys()].reverse()) if (isOpen(this.take(link))) return link;
     try {
-      const client = await this.login.connect({ applicationName: this.applicationName });
+      const client = await this.connect(signal);
       return { client, session: sessionOn(client) };
     } catch (error) {
       const crowded = error instanceof ConnectionError && error.code === TOO_MANY_CONNECTIONS;
@@ -100,6 +100,19 @@ export class Pool {
       if (crowded && held > 0) return this.acquire(signal);
       throw error;
     }
+  }
+
+  /** A host that does not answer must not hold up a cancellation or the exit. */
+  private connect(signal: AbortSignal): Promise<Client> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const abort = () => reject(signal.reason);
+      signal.addEventListener('abort', abort);
+      this.login
+        .connect({ applicationName: this.applicationName })
+        .then((client) => (signal.aborted ? client.close() : resolve(client)), reject)
+        .finally(() => signal.removeEventListener('abort', abort));
+    });
   }
 
   /** A role may end its own backends. If this fails, closing the socket is all that is left. */
