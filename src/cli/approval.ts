@@ -1,6 +1,7 @@
 import type { RunControls } from '../apply/execute.js';
 import { AgentroleError } from '../errors.js';
 import { type Plan, statementsOf } from '../plan/plan.js';
+import { ident } from '../quote.js';
 import { planText } from '../report/plan-text.js';
 import { placeText } from '../report/target.js';
 import { list } from '../words.js';
@@ -24,7 +25,11 @@ function objection(plan: Plan): string | undefined {
   return `This plan revokes CONNECT on database ${list(databases)}, for which CI is not enough.`;
 }
 
-const QUESTIONS = { apply: 'Apply this plan to', detach: 'Detach in', destroy: 'Destroy in' } as const;
+function question({ intent, roles, target }: Plan): string {
+  const who = list(roles.map(({ name }) => ident(name)));
+  const what = { apply: 'Apply this plan to', detach: `Detach ${who} in`, destroy: `Destroy ${who} in` }[intent];
+  return `${what} ${placeText(target)}?`;
+}
 
 /** Shows each plan before it runs, and then goes ahead, asks or refuses. With `json`, stdout is left alone. */
 export function approval(
@@ -47,7 +52,7 @@ export function approval(
     if (why) throw new AgentroleError(`Not confirmed. ${why} To ${intent} without being asked, add --yes.${state}`);
   }
   const confirm = (plan: Plan) =>
-    ask(`${QUESTIONS[intent]} ${placeText(plan.target)}?`, signal).catch((error: unknown) => {
+    ask(question(plan), signal).catch((error: unknown) => {
       // Ctrl-C at the prompt.
       if (error instanceof AgentroleError) return false;
       throw error;

@@ -11,6 +11,7 @@ const TONES: Record<Level | ColumnCell['state'], string> = {
   secrets: 'bad',
   secret: 'bad',
   masked: 'other',
+  'our view': 'other',
   filtered: 'warn',
   'some columns': 'info',
   whole: 'good',
@@ -60,6 +61,7 @@ export function accessMapHtml(roles: readonly MapRole[]): Html {
     );
   });
   return html`<h2>Who can reach what</h2>
+<p class="muted">Direct access, from the catalog. Indirect routes, such as functions, are under Findings.</p>
 <div class="overviews">${roles.map((role, index) => overview(role, index, rows))}</div>
 <div class="tools"><input id="search" type="search" placeholder="Search tables and columns" aria-label="Search tables and columns">
 ${filters}<span id="shown" class="muted" aria-live="polite"></span></div>
@@ -74,7 +76,7 @@ export const MAP_CSS = `
 .tools{display:flex;flex-wrap:wrap;gap:6px;align-items:center;margin:12px 0}.tools input{flex:0 1 260px;margin-right:6px}
 .tools button{border:1px solid transparent;padding:3px 10px}.tools button[aria-pressed=true]{border-color:currentColor;box-shadow:0 0 0 1px}
 #shown{margin-left:auto;font-size:13px}.map{max-height:70vh;overflow:auto}.map details{border-top:1px solid var(--line)}
-.line{display:grid;grid-auto-flow:column;grid-auto-columns:minmax(150px,1fr);gap:12px;padding:6px 14px;overflow-wrap:anywhere}
+.line{display:grid;grid-auto-flow:column;grid-auto-columns:minmax(150px,1fr);align-items:baseline;gap:12px;padding:6px 14px;overflow-wrap:anywhere}
 .head{position:sticky;top:0;background:var(--card);color:var(--muted);font-size:13px;font-weight:600}
 summary.line:hover{background:var(--code)}summary.line>:first-child:before{content:"\\25B8";color:var(--muted);margin-right:8px}
 [open]>summary.line>:first-child:before{content:"\\25BE"}
@@ -94,7 +96,7 @@ function filter() {
     const { levels, words: own } = row.dataset;
     row.hidden = !words.every((word) => own.includes(word)) || (level !== undefined && !levels.includes(level));
   }
-  document.getElementById('shown').textContent = rows.filter((row) => !row.hidden).length + ' of ' + rows.length + ' shown';
+  document.getElementById('shown').textContent = [rows.filter((row) => !row.hidden), rows].map(({ length }) => length.toLocaleString('en')).join(' of ') + ' shown';
 }
 search.addEventListener('input', filter);
 document.addEventListener('click', ({ target }) => {

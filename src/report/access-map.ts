@@ -5,6 +5,7 @@ import { compareText, unique } from '../collections.js';
 import type { RoleCheck } from '../commands/check.js';
 import type { TableAccess } from '../plan/plan.js';
 import { ident } from '../quote.js';
+import { listed } from './findings.js';
 import { maskText, oneLine } from './phrases.js';
 
 /** The gravest first. */
@@ -15,6 +16,7 @@ export const LEVELS = [
   'masked',
   'filtered',
   'some columns',
+  'our view',
   'whole',
   'hidden',
 ] as const;
@@ -39,7 +41,7 @@ export interface MapRow {
   readonly cells: readonly Cell[];
 }
 
-export type MapRole = Pick<RoleCheck, 'name' | 'tables'> & Partial<Pick<RoleCheck, 'policy' | 'drift'>>;
+export type MapRole = Pick<RoleCheck, 'name' | 'tables'> & Partial<Pick<RoleCheck, 'policy' | 'drift' | 'findings'>>;
 
 const HIDDEN: Cell = { levels: ['hidden'], columns: new Map(), remarks: [] };
 
@@ -79,6 +81,7 @@ function cellOf(sources: Sources): Cell {
     masked: states.has('masked'),
     filtered: reads && filtered && !edited,
     'some columns': reads && states.has('hidden'),
+    'our view': reads && reach.served,
     whole: reads && !filtered && !states.has('hidden') && !states.has('masked') && !reach.served,
     hidden: !reads && reach.writes.length === 0,
   };
@@ -91,23 +94,26 @@ function cellOf(sources: Sources): Cell {
     reach.served && "agentrole's own view. agentrole check shows its masks and condition.",
     holds.secrets && `Secrets: ${reach.secrets.join(', ')}.`,
   ].flatMap((remark) => remark || []);
-  return { levels: levels.length > 0 ? levels : ['masked'], columns, remarks };
+  return { levels, columns, remarks };
 }
 
-function cellsOf({ tables, policy, drift = [] }: MapRole): Map<string, { form: string; cell: Cell }> {
+function cellsOf({ tables, policy, drift = [], findings = [] }: MapRole): Map<string, { form: string; cell: Cell }> {
   const reaches = new Map(tables.map((reach) => [reach.table, reach]));
   const reads = new Map(policy?.map((read) => [read.table, read]));
   const views = new Set(policy?.map((read) => read.view));
   const edits = new Set(
     drift.filter(({ kind, sql }) => kind === 'wider' && !sql.startsWith('REVOKE')).map((each) => each.table),
   );
+  // An extension's reference data, say, which no policy has to list.
+  const residual = new Set(listed(findings, 'residual').map(({ object }) => object));
   const own = tables.filter(({ table, writes }) => !views.has(table) || writes.length > 0);
   return new Map(
     own.map((reach) => {
       const read = reads.get(reach.table);
       const view = read?.view === undefined ? undefined : reaches.get(read.view);
+      const hasPolicy = policy !== undefined && !residual.has(reach.table);
       const edited = edits.has(reach.table) || (view !== undefined && edits.has(view.table));
-      return [reach.table, { form: reach.form, cell: cellOf({ reach, view, read, hasPolicy: !!policy, edited }) }];
+      return [reach.table, { form: reach.form, cell: cellOf({ reach, view, read, hasPolicy, edited }) }];
     }),
   );
 }

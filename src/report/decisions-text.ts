@@ -54,6 +54,11 @@ function closures(sheet: Sheet, plan: Plan): void {
 
 export function decisions(sheet: Sheet, plan: Plan): void {
   remarks(sheet, plan);
+  if (plan.intent === 'apply' && plan.policyFile === undefined) {
+    sheet
+      .gap()
+      .text('There is no policy file, so this plan follows the flags and defaults. agentrole init writes one.');
+  }
   if (plan.intent === 'apply' && plan.roles.length > 0) rowSecurity(sheet, plan);
   const alike = groupBy(plan.heldBack, ({ action, affected }) => JSON.stringify([action, affected]));
   const groups = [...alike.values()];

@@ -79,7 +79,7 @@ function roleChanges(role: RolePlan, budget: number): string[] {
     return entries.length > 0 ? written((sheet) => sheet.entries(entries), WIDTH) : [];
   });
   return [
-    `**${span(ident(role.name))}**${roleRemark(role)} ${changeTotals(role.changes) || 'gains and loses no table'}.`,
+    `**${span(ident(role.name))}**${roleRemark(role)} ${changeTotals(role.changes) || 'is granted the same columns as before'}.`,
     fenced('diff', kinds.map((text) => clipped(text, budget / kinds.length)).join('\n')),
   ];
 }

@@ -39,11 +39,12 @@ function totals(sheet: Sheet, plan: Plan): void {
     return;
   }
   sheet.heading(`Plan: ${statementTotals(plan)}.`);
-  for (const { name, changes, reads } of plan.roles) {
+  for (const { name, action, changes, reads } of plan.roles) {
     const withheld = reads.reduce((sum, read) => sum + read.withheld.length, 0);
     const overrides = reads.reduce((sum, read) => sum + read.overridden.length, 0);
     const parts = [
-      changeTotals(changes) || 'gains and loses no table',
+      action === 'drop' && 'is dropped',
+      changeTotals(changes) || (plan.intent === 'apply' ? 'is granted the same columns as before' : 'loses no table'),
       withheld > 0 && `${count(withheld, 'column')} withheld`,
       overrides > 0 && `${count(overrides, 'sensitive column')} readable by override`,
     ];

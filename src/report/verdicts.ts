@@ -90,6 +90,6 @@ export function beyondReadOnly(report: AuditReport): string | undefined {
     verdict.bypassesRowSecurity &&
       `the rows that policies hide${bypassed > 0 ? ` in ${count(bypassed, 'table')}` : ''}`,
   ].flatMap((part) => part || []);
-  const steered = injectable.length > 0 ? ' Text that an outsider wrote can tell it to.' : '';
+  const steered = injectable.length > 0 ? ' It also reads text by outsiders, which can ask it for them.' : '';
   return `A read-only switch, such as Supabase's read_only=true, stops writes at most. The agent can still read ${list(open)}.${steered}`;
 }

@@ -7,7 +7,7 @@ const COMMANDS = 'init plan apply url check audit rotate disable enable detach d
 test.each(COMMANDS)('%s --help has an example', async (command) => {
   const { code, stdout, stderr } = await cli([command, '--help']);
   expect([code, stderr]).toEqual([0, '']);
-  expect(stdout).toMatch(new RegExp(`Examples?:\\n[sS]*agentrole ${command}`));
+  expect(stdout).toMatch(new RegExp(`Examples?:(\\n.*)+agentrole ${command}`));
 });
 
 test.each([

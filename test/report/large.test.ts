@@ -55,7 +55,7 @@ test("an owner's audit stays short, and its SARIF complete", async () => {
 test.runIf(CHROMIUM)('the page finds one table among them by a column', async () => {
   const { page, problems } = await browse((await shop.run('audit --format html')).stdout);
   await page.fill('#search', 'TITLE_777');
-  expect(await page.innerText('#shown')).toBe('1 of 1100 shown');
+  expect(await page.innerText('#shown')).toBe('1 of 1,100 shown');
   await page.click('#map details:not([hidden]) summary');
   await expect.poll(() => page.innerText('#map')).toMatch(/public.t777[\s\S]*password_hash\s+secret/);
   expect(problems).toEqual([]);
