@@ -9,4 +9,3 @@ roles:
       - optional: '*.*audit_*'
       - optional: '*.*auditlog*'
       - optional: '*.audits'
-      - optional: '*.*migrations'

@@ -11,7 +11,6 @@ roles:
       - optional: '*.*audit_*'
       - optional: '*.*auditlog*'
       - optional: '*.audits'
-      - optional: '*.*migrations'
       - optional: '*.*.salary'
       - optional: '*.*.ssn'
       - optional: '*.*.*_ssn'

@@ -1,10 +1,14 @@
 import { checkbox, confirm, input, select } from '@inquirer/prompts';
 import type { Interview } from '../init/interview.js';
 import { ident, printable } from '../quote.js';
+import { Sheet } from '../report/sheet.js';
 import { count, list } from '../words.js';
 import { pickTables } from './init-picker.js';
-import { roleLines } from './init-text.js';
-import { note } from './output.js';
+import { roleSummary } from './init-text.js';
+import { note, styleOf } from './output.js';
+
+const sheet = () => new Sheet(styleOf(process.stderr));
+const tell = (text: string) => note(sheet().text(text).toString());
 
 export function wizard(signal: AbortSignal): Interview {
   const terminal = { output: process.stderr, signal };
@@ -51,7 +55,7 @@ export function wizard(signal: AbortSignal): Interview {
       ),
     tables: (offers) => pickTables({ message: 'Which tables?', offers }, terminal),
     rows(role, tables) {
-      note(printable(`Row security guards ${count(tables.length, 'table')}: ${list(tables)}.`));
+      tell(`Row security guards ${count(tables.length, 'table')}: ${list(tables)}.`);
       return choose(
         `Which of those rows may ${ident(role)} read?`,
         'None for now: write the tables commented out',
@@ -59,11 +63,13 @@ export function wizard(signal: AbortSignal): Interview {
       );
     },
     personal(columns) {
-      note(printable(`What looks like personal data is in ${count(columns.length, 'column')}: ${list(columns)}.`));
+      tell(`What looks like personal data is in ${count(columns.length, 'column')}: ${list(columns)}.`);
       return choose('May the agent read personal data?', 'Yes, read those columns', 'No, withhold them');
     },
     update(file, roles) {
-      note(roles.flatMap((role) => roleLines(role, true).map(printable)).join('\n'));
+      const summary = sheet();
+      for (const role of roles) roleSummary(summary, role, true);
+      note(summary.toString());
       return confirm({ message: `Update ${printable(file)}?`, default: true }, terminal);
     },
   };

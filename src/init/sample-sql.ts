@@ -36,10 +36,10 @@ const textOf = ({ name, type, category }: Column) => {
   return `CASE WHEN pg_column_size(${ident(name)}) <= ${LARGEST_STORED} THEN left(${text}, ${LONGEST_TESTED}) COLLATE "C" END`;
 };
 
-/** For `format`: 1 is the list of texts, 2 the table and 3 the percentage of its pages. */
+/** For `format`: 1 is the list of texts, 2 the table and 3 the percentage of its pages, which is 100 for a small one. */
 const QUERY = `SELECT string_agg(n || ':' || shape, ' ') FROM (
   SELECT n, min(CASE WHEN octet_length(v) < 12 THEN NULL ${SHAPES.map((_, n) => `WHEN v ~ $${n + 1} THEN ${n}`).join(' ')} END) AS shape
-  FROM ((SELECT ARRAY[%1$s] AS texts FROM ONLY %2$s LIMIT ${FIRST_ROWS}) UNION ALL
+  FROM ((SELECT ARRAY[%1$s] AS texts FROM ONLY %2$s WHERE %3$s < 100 LIMIT ${FIRST_ROWS}) UNION ALL
     (SELECT ARRAY[%1$s] FROM ONLY %2$s TABLESAMPLE SYSTEM (%3$s) REPEATABLE (0) LIMIT ${SCATTERED.rows})) sample,
     unnest(texts) WITH ORDINALITY AS u(v, n)
   GROUP BY n) shapes`;

@@ -62,7 +62,7 @@ export class Survey {
     }
     const question = { open: relations.filter((each) => !this.hidden.has(each)), rows: true, held: this.held };
     this.widest = draft.select(question);
-    this.obstacles = draft.obstacles(question, this.widest);
+    this.obstacles = relations.length > 0 ? draft.obstacles(question, this.widest) : new Map();
     const { reads } = draft.select({ ...question, rows: false });
     const readable = relations.filter(({ oid }) => this.widest.reads.has(oid));
     this.needRows = new Set(readable.filter((each) => isTable(each) && !reads.has(each.oid)));

@@ -7,12 +7,12 @@ import type { Policy, Position, RolePolicy } from '../policy/policy.js';
 import { PolicyError } from '../policy/policy-error.js';
 import { printable } from '../quote.js';
 import { list } from '../words.js';
-import { hideItems, readItems } from './entry-lines.js';
+import { hideItems, readItems, type Shape } from './entry-lines.js';
 import { type Job, outcomeOf, type Proposal, planIfAny } from './job.js';
 import { fingerprint, readRecord, withRecord } from './record.js';
 import { type RoleUpdate, updateRole } from './update-role.js';
 import { isExact, vanishedOf } from './vanished.js';
-import { YamlText } from './yaml-edit.js';
+import { type Splice, YamlText } from './yaml-edit.js';
 
 /** The name that starts each commented-out entry among a role's lines. */
 function mentionsIn(text: string, { roles }: Policy, name: string): Set<string> {
@@ -102,21 +102,15 @@ export async function updatePolicy(job: Job, original: string): Promise<Proposal
     record.set(fingerprint(role.name), update.seen);
   }
 
-  const edited = await edit(
-    before,
-    file,
-    [...dropped].flatMap(({ name }) => name.at ?? []),
-    updates,
-  ).catch((error) => {
+  const positions = [...dropped].flatMap(({ name }) => name.at ?? []);
+  const edited = await edit({ text: before, policy }, file, positions, updates).catch((error) => {
     if (!(error instanceof PolicyError)) throw error;
   });
   const roles = [...vanished].flatMap(([name, { read }]) => {
     const removed = read.map((rule) => rule.name.text);
     return updates.has(name) || removed.length > 0 ? outcomeOf(name, updates.get(name)?.entries ?? [], removed) : [];
   });
-  const text = edited && withRecord(edited, record);
-  const result = text && (await parsePolicy(text, file));
-  if (!result || !means(result, kept, updates)) {
+  if (!edited || !means(edited.policy, kept, updates)) {
     const names = roles.flatMap(({ added, leftOut, removed }) => [
       ...added,
       ...leftOut.map(({ table }) => table),
@@ -129,6 +123,8 @@ export async function updatePolicy(job: Job, original: string): Promise<Proposal
       ),
     );
   }
+  const text = withRecord(edited.text, record);
+  const result = text === edited.text ? edited.policy : await parsePolicy(text, file);
   return {
     text: original.slice(0, original.length - before.length) + text,
     roles,
@@ -137,28 +133,33 @@ export async function updatePolicy(job: Job, original: string): Promise<Proposal
   };
 }
 
-/** Each step reads the text afresh, since the one before has moved things. */
+interface Version {
+  readonly text: string;
+  readonly policy: Policy;
+}
+
+/** Each step that has work to do reads the text afresh, since the one before has moved things. */
 async function edit(
-  before: string,
+  start: Version,
   file: string,
   removed: readonly Position[],
   updates: ReadonlyMap<string, RoleUpdate>,
 ) {
-  let yaml = new YamlText(before);
-  let text = yaml.with(removed.flatMap((at) => yaml.removal(at)));
-  for (const key of ['read', 'hide'] as const) {
-    const { roles } = await parsePolicy(text, file);
-    yaml = new YamlText(text);
-    text = yaml.with(
-      roles.flatMap(({ name, at }) => {
-        const update = updates.get(name);
-        if (!update || !at) return [];
-        return yaml.addition(at, key, (shape) =>
-          key === 'read' ? readItems(update.entries, shape) : hideItems(hiddenBy(update)),
-        );
-      }),
-    );
+  let version = start;
+  async function step(splices: (yaml: YamlText) => Splice[]) {
+    const yaml = new YamlText(version.text);
+    const text = yaml.with(splices(yaml));
+    version = { text, policy: await parsePolicy(text, file) };
   }
-  await parsePolicy(text, file);
-  return text;
+  if (removed.length > 0) await step((yaml) => removed.flatMap((at) => yaml.removal(at)));
+  for (const key of ['read', 'hide'] as const) {
+    const additions = version.policy.roles.flatMap(({ name, at }) => {
+      const update = updates.get(name);
+      if (!update || !at) return [];
+      const items = (shape: Shape) => (key === 'read' ? readItems(update.entries, shape) : hideItems(hiddenBy(update)));
+      return items('list').length > 0 ? { at, items } : [];
+    });
+    if (additions.length > 0) await step((yaml) => additions.flatMap(({ at, items }) => yaml.addition(at, key, items)));
+  }
+  return version;
 }

@@ -37,7 +37,8 @@ export function classify(table: Described): Classification {
 
     let detail = ofPeople || !facts.personal?.only ? facts.personal?.reason : undefined;
     if (column.category === 'I') detail = 'looks like an IP address';
-    if (detail && (column.category !== 'D' || detail === BIRTH_DATE)) {
+    // A UUID called `tax_id` or `address` refers to another row.
+    if (detail && column.type !== 'uuid' && (column.category !== 'D' || detail === BIRTH_DATE)) {
       personal ??= new Map();
       personal.set(column.name, detail);
     }

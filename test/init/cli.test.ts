@@ -24,7 +24,7 @@ test('it prints what would block, with the fix', async () => {
   const db = await server.fixture('plain', { schema: SUPPORT_DESK });
   await db.superuser('CREATE FUNCTION peek() RETURNS int LANGUAGE sql SECURITY DEFINER RETURN 1');
   const { stdout } = await cli(['init', '--yes', '--db', db.url]);
-  expect(stdout).toMatch(/would be blocked[\s\S]*definer-function:public.peek\(\)[\s\S]*REVOKE EXECUTE/);
+  expect(stdout).toMatch(/Blocked[\s\S]*definer-function:public.peek\(\)[\s\S]*REVOKE EXECUTE/);
   expect(stdout).not.toContain(db.url);
 });
 

@@ -22,3 +22,9 @@ test('credentials in row histories, second-factor JSON, requests and session ids
   ]);
   expect(role.leftOut).toMatchObject([{ table: 'public.sessions', why: 'hidden' }]);
 });
+
+test('a UUID that refers to another row is not personal data', async () => {
+  const schema = 'CREATE TABLE fees (tax_id uuid); CREATE TABLE payers (id int, tax_id text)';
+  const [role] = (await project(await server.fixture('plain', { schema })).init({ template: 'analyst' })).roles;
+  expect(role.withheld.map(({ column }) => column)).toEqual(['public.payers.tax_id']);
+});

@@ -138,3 +138,22 @@ test('a declined update, or an edit made meanwhile, is kept', async () => {
   await expect(p.update({ onProgress: () => p.edit((text) => `${text}# mine`) })).rejects.toThrow('was changed');
   expect(p.read()).toBe(`${before}# mine`);
 });
+
+test.each([
+  'roles:\n  agent_reader:\n    read: [public.a]\n',
+  'roles:\n  agent_reader:\n    read: public.a\n    hide:\n    log: false\n',
+  'roles:\n  agent_reader:\n    hide: public.a.note # why\n    read:\n      public.a:',
+  'roles:\n  agent_reader:\n    read:\n      [\n        public.a, # first\n      ]\n    hide: []\n',
+  '{"roles": {"agent_reader": {"read": {"public.a": null}}}}\n',
+])('new tables are added and hidden in %j', async (text) => {
+  const p = await open('CREATE TABLE a (id int, note text)');
+  const record = p.read().slice(p.body().length);
+  await p.migrate(`CREATE TABLE b (id int); CREATE TABLE api_keys (key text);
+    CREATE TABLE c (id int); ALTER TABLE c ENABLE ROW LEVEL SECURITY`);
+  p.edit(() => text + record);
+  await p.update();
+  expect(p.read()).toMatch(/optional: public.api_keys/);
+  expect(p.read()).toMatch(/# (- )?public.c: /);
+  await p.apply();
+  expect([await p.tries('SELECT a.id FROM a, b'), await p.tries('SELECT 1 FROM c')]).toEqual(['ok', DENIED]);
+});
