@@ -105,6 +105,16 @@ describe.each(['direct', 'pooled'])('%s', (way) => {
     }
   });
 
+  test('a flood of notices is stopped, and its backend does not outlive the call', async () => {
+    const { db, start } = await setUp({ statementTimeout: '10min' });
+    const { query } = await start();
+    const answer = await query(`DO $$ BEGIN SET client_connection_check_interval = 0;
+      LOOP BEGIN RAISE INFO '%', repeat('x', 9000000); PERFORM pg_sleep(600); EXCEPTION WHEN query_canceled THEN END;
+      END LOOP; END $$`);
+    expect(answer.isError).toBe(true);
+    await expect.poll(() => db.superuser(SHARED)).toEqual([{ left: '0' }]);
+  });
+
   test("the client's cancellation stops the query", async () => {
     const { db, start } = await setUp({ statementTimeout: '10min' });
     const { query, rows } = await start();

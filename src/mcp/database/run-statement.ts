@@ -23,6 +23,7 @@ const SETTINGS = `SELECT pg_catalog.pg_backend_pid(),
   pg_catalog.set_config('statement_timeout', $1, true), pg_catalog.set_config('application_name', $2, true),
   pg_catalog.set_config('client_encoding', 'UTF8', true), pg_catalog.set_config('DateStyle', 'ISO', true),
   pg_catalog.set_config('extra_float_digits', '3', true), pg_catalog.set_config('bytea_output', 'hex', true),
+  pg_catalog.set_config('client_min_messages', 'error', true),
   CASE WHEN pg_catalog.version() LIKE '%linux%'
     THEN pg_catalog.set_config('client_connection_check_interval', '1000', true) END`;
 
@@ -113,8 +114,11 @@ export async function runStatement(
     else if (type === 'H') page.fields = [{ name: 'copy', type: 0 }];
     else if (type === 'D' && !inStatement) pid = Number(valuesOf(body)[0]);
     else if (type === 'D' || type === 'd') onRow(type, body, length);
-    if (page.cut || error) discarded += length;
-    if (discarded > MOST_DISCARDED) client.connection.stream.destroy();
+    if (page.cut || error || type === 'N') discarded += length;
+    if (discarded <= MOST_DISCARDED) return;
+    // A DO block that floods us with notices could outlive its socket, and so its deadline.
+    if (type === 'N') halt();
+    else if (page.cut || error) client.connection.stream.destroy();
   }
 
   timers.push(setTimeout(halt, Math.min(call.deadline, LONGEST), 'timeout'));
