@@ -43,7 +43,7 @@ function reads(sheet: Sheet, { role, tables }: AuditReport): void {
 
 function secrets(sheet: Sheet, report: AuditReport): void {
   const columns = secretsOf(report);
-  if (columns.length === 0) sheet.heading('It can read no column that looks like a secret');
+  if (columns.length === 0) sheet.heading('It is granted no column that looks like a secret');
   else sheet.heading(`It can read ${count(columns.length, 'secret column')}`, 'red');
   for (const column of columns.slice(0, 2 * MOST)) sheet.code(column, 2);
   more(sheet, columns.length - 2 * MOST, 2);

@@ -93,7 +93,7 @@ export interface CliResult {
 export function startCli(args: readonly string[], { cwd = folderWith(), env, stdin }: CliOptions = {}) {
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { ...process.env, FORCE_COLOR: undefined, ...env },
+    env: { ...process.env, FORCE_COLOR: undefined, NO_COLOR: undefined, ...env },
   });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
