@@ -34,6 +34,8 @@ export async function bundle(outdir) {
     external: ['libpg-query', '@napi-rs/keyring', 'pg-native'],
     // Its main file hides its imports from a bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+    // Without one, `pg` loads all of `fetch` just to see whether it runs on Cloudflare.
+    define: { navigator: '{ "userAgent": "Node.js" }' },
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
     metafile: true,
     logLevel: 'warning',

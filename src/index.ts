@@ -11,6 +11,7 @@ export { type ApplyOptions, type ApplyResult, apply } from './commands/apply.js'
 export { type AuditOptions, type AuditReport, audit } from './commands/audit.js';
 export { type CheckReport, check, type RoleCheck } from './commands/check.js';
 export { disable, enable, type SwitchResult } from './commands/disable.js';
+export { type InitOptions, type InitResult, init } from './commands/init.js';
 export type { RoleOptions } from './commands/managed-roles.js';
 export type { DatabaseOptions, PolicyChoice } from './commands/options.js';
 export { type PlanOptions, plan } from './commands/plan.js';
@@ -20,6 +21,8 @@ export { type UrlKind, type UrlOptions, type UrlResult, url } from './commands/u
 export { ConnectionError } from './connection/connection-error.js';
 export { QueryError, type Row, type RunOptions, type Session } from './connection/session.js';
 export { AgentroleError, BlockedError } from './errors.js';
+export type { InitRole, Interview, SchemaOffer } from './init/interview.js';
+export * from './mcp/index.js';
 export type { Change } from './plan/change.js';
 export type { Drift } from './plan/drift.js';
 export type {

@@ -18,7 +18,8 @@ const KEYWORDS = new Set(
   xmltable`.split(/\s+/),
 );
 
-const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/u;
+// With them, the start of `##[` and `##vso[`, which CI runners take as orders wherever they stand in a job's output.
+const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]|#(?=#(?:[vV][sS][oO])?\[)/u;
 const EVERY_INVISIBLE = new RegExp(INVISIBLE, 'gu');
 
 const hex = (character: string) => character.charCodeAt(0).toString(16).padStart(4, '0');

@@ -13,8 +13,20 @@ export interface Guard {
   readonly detail: string;
 }
 
+export interface Breadth {
+  /** It reads tables that nobody chose for it: as a superuser, an owner or a member of `pg_read_all_data`. */
+  readonly everything: boolean;
+  /** An open route runs with rights other than its own, so its privileges do not bound what it reads. */
+  readonly unbounded?: string;
+}
+
 /** Each protection that people count on, and what really stands behind it for this role. */
-export function guardsOf(cluster: Cluster, name: string, verdict: Verdict, readsEverything: boolean): Guard[] {
+export function guardsOf(
+  cluster: Cluster,
+  name: string,
+  verdict: Verdict,
+  { everything, unbounded }: Breadth,
+): Guard[] {
   const role = cluster.roles.get(name);
   const setting = (key: string) => {
     const own = cluster.roleSettings.filter((each) => each.role === name && each.name === key);
@@ -32,6 +44,14 @@ export function guardsOf(cluster: Cluster, name: string, verdict: Verdict, reads
     otherwise: Guard['enforcedBy'] = 'nothing',
   ): Guard => (holds ? { guard, enforcedBy: 'privilege', detail: yes } : { guard, enforcedBy: otherwise, detail: no });
 
+  const reading = (name: string, holds: boolean, yes: string, no: string) =>
+    guard(
+      name,
+      holds && !unbounded,
+      yes,
+      holds ? `Its own privileges would hold, but ${unbounded} is not bound by them.` : no,
+    );
+
   return [
     guard(
       'No writes',
@@ -42,19 +62,19 @@ export function guardsOf(cluster: Cluster, name: string, verdict: Verdict, reads
         : "Only an MCP server's read-only mode, if there is one.",
       readOnly ? 'default' : 'mcp',
     ),
-    guard(
+    reading(
       'Chosen tables only',
-      !readsEverything,
+      !everything,
       'It reads only what it is granted.',
-      'It reads every table, and each one added later.',
+      'It reads tables that nobody chose for it, and each one added later.',
     ),
-    guard(
+    reading(
       'Secrets withheld',
       !verdict.readsSecrets,
       'It reaches no column that looks like a credential.',
       'It can read credentials; a read-only mode does not stop that.',
     ),
-    guard('Row policies apply', !verdict.bypassesRowSecurity, 'It gets past none.', 'It gets past row security.'),
+    reading('Row policies apply', !verdict.bypassesRowSecurity, 'It gets past none.', 'It gets past row security.'),
     guard('Connection limit', limited, `At most ${role?.connections} at once.`, 'It has none.'),
     timeout && !/^0\D*$/.test(timeout)
       ? {

@@ -1,8 +1,6 @@
-import type { Column, Relation, Snapshot } from '../catalog/snapshot.js';
+import type { Relation, Snapshot } from '../catalog/snapshot.js';
+import { mayHoldText } from './free-text.js';
 import { anyRowPasses, columnsHeld, holds, RoleGraph } from './roles.js';
-
-export const holdsText = ({ category, type }: Pick<Column, 'category' | 'type'>): boolean =>
-  category === 'S' || /^_?(jsonb?|xml|hstore)$|^_(text|varchar|bpchar|citext)$/.test(type);
 
 export interface OutsiderText {
   readonly columns: readonly string[];
@@ -26,7 +24,7 @@ export function outsiderText(
         name: who.name,
         columns: (['INSERT', 'UPDATE'] as const)
           .flatMap((privilege) => (anyRowPasses(who, relation, privilege) ? columnsHeld(who, relation, privilege) : []))
-          .filter(holdsText),
+          .filter(mayHoldText),
       }))
       .filter(({ columns }) => columns.length > 0);
     const columns = relation.columns.filter((column) => writable.some((each) => each.columns.includes(column)));

@@ -38,6 +38,8 @@ export interface AuditReport {
   readonly ok: boolean;
 }
 
+const BORROWED_RIGHTS = ['definer-function', 'foreign-server', 'extension'];
+
 /** What any role can really do, from the catalog. It needs no policy and no admin rights. */
 export function audit(options: AuditOptions = {}): Promise<AuditReport> {
   return visiting(options, undefined, async (visit) => {
@@ -68,9 +70,13 @@ export function audit(options: AuditOptions = {}): Promise<AuditReport> {
       const columns = text.columns.filter((column) => readable.get(table)?.includes(column));
       return columns.length > 0 ? { table, columns, writers: text.writers } : [];
     });
-    const readsEverything = scope.principals.some(
-      ({ superuser, grantees }) => superuser || grantees.has('pg_read_all_data'),
-    );
+    const open = findings.filter(({ status }) => status === 'open');
+    const breadth = {
+      everything:
+        open.some(({ rule }) => rule === 'ownership') ||
+        scope.principals.some(({ superuser, grantees }) => superuser || grantees.has('pg_read_all_data')),
+      unbounded: open.find(({ rule }) => BORROWED_RIGHTS.includes(rule))?.id,
+    };
     return {
       target: input.target,
       role: name,
@@ -80,7 +86,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditReport> {
       findings,
       injectable,
       outsiders,
-      guards: guardsOf(cluster, name, verdict, readsEverything),
+      guards: guardsOf(cluster, name, verdict, breadth),
       verdict,
       ok: !Object.values(verdict).includes(true),
     };

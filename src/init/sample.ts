@@ -1,5 +1,5 @@
 import { ancestorsOf } from '../access/lineage.js';
-import { holdsText } from '../access/outsiders.js';
+
 import { columnsHeld, rowSecurityApplies } from '../access/roles.js';
 import type { Column, Relation } from '../catalog/snapshot.js';
 import { groupBy } from '../collections.js';
@@ -18,7 +18,8 @@ export interface Sample {
 const NO_PRIVILEGE = 'no privilege to read it';
 const FAILURES: Readonly<Record<string, string>> = { '42501': NO_PRIVILEGE, '55P03': 'locked', '': 'out of time' };
 
-const sampled = (column: Column) => holdsText(column) || column.type === 'bytea';
+const sampled = ({ category, type }: Column) =>
+  category === 'S' || /^bytea$|^_?(jsonb?|xml|hstore)$|^_(text|varchar|bpchar|citext)$/.test(type);
 
 /** Tests values for the shapes of credentials, in one round trip. Only column numbers and SQLSTATEs come back. */
 export async function sampleTables(

@@ -1,3 +1,4 @@
+import { mayHoldText } from '../access/free-text.js';
 import { outsiderText } from '../access/outsiders.js';
 import type { Relation } from '../catalog/snapshot.js';
 import { compareText } from '../collections.js';
@@ -11,7 +12,6 @@ import { classify } from '../policy/sensitive.js';
 import { ident } from '../quote.js';
 import { list } from '../words.js';
 import { type Draft, type Held, isTable } from './draft.js';
-import { mayHoldText } from './free-text.js';
 import type { Template } from './templates.js';
 
 /** What the file says about one table or view. */

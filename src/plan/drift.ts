@@ -1,3 +1,4 @@
+import type { Position } from '../policy/policy.js';
 import { ident } from '../quote.js';
 import { list } from '../words.js';
 import type { Change } from './change.js';
@@ -11,6 +12,8 @@ export interface Drift {
   readonly message: string;
   /** What `apply` would run. */
   readonly sql: string;
+  /** The table's entry under `read`. */
+  readonly at?: Position;
 }
 
 function describe(change: Change, step: Step): string | undefined {
@@ -64,13 +67,13 @@ function kindOf({ change, direction }: Statement, step: Step): Drift['kind'] | u
 
 /** The plan's changes for one role, read backwards. Routes through PUBLIC are findings, and are not repeated here. */
 export function driftOf(plan: Plan, role: string): Drift[] {
-  const reads = new Set(plan.roles.find(({ name }) => name === role)?.reads.map(({ table }) => table));
+  const reads = new Map(plan.roles.find(({ name }) => name === role)?.reads.map(({ table, at }) => [table, at]));
   const drift = plan.steps.flatMap((step) =>
     step.statements.flatMap((statement): Drift[] => {
       const { change, sql } = statement;
       if (change.kind === 'row-security' ? !reads.has(change.table) : statement.role !== role) return [];
       const [kind, message] = [kindOf(statement, step), describe(change, step)];
-      return kind && message ? [{ kind, table: step.table, message, sql }] : [];
+      return kind && message ? [{ kind, table: step.table, message, sql, at: reads.get(step.table ?? '') }] : [];
     }),
   );
   const missing = drift.find(({ sql }) => sql.startsWith('CREATE ROLE'));

@@ -201,7 +201,7 @@ export function planApply({ snapshot, provider, target }: PlanInput, policy: Pol
       ...(partial ? [] : acceptances.stale([...findings, ...tables.heldBack].map(({ id }) => id))),
     ],
     notes: [
-      ...roles.flatMap((each) => [...each.notes, ...unfilteredNeighbours(context, each)]),
+      ...roles.flatMap((each) => [...each.notes, ...each.published, ...unfilteredNeighbours(context, each)]),
       ...unlogged.map(
         ({ name }) =>
           `The server cannot be made to log ${ident(name)}'s queries: ${ident(cluster.user)} may set neither pgaudit.log nor log_statement.`,

@@ -67,6 +67,8 @@ export interface TableAccess {
   readonly view?: string;
   /** Columns that cannot be dropped or retyped until `detach`. */
   readonly tied: readonly string[];
+  /** The entry under `read`. */
+  readonly at?: Position;
 }
 
 export interface AccessChange {
@@ -85,7 +87,7 @@ export interface RolePlan {
   /** Its state once the plan has run. */
   readonly state: RoleState;
   readonly reads: readonly TableAccess[];
-  /** Matched by `read` and not granted. */
+  /** Hidden, or matched by `read` and not granted. */
   readonly skipped: readonly { readonly table: string; readonly reason: string }[];
   /** The user's tables that no entry under `read` or `hide` matches. */
   readonly unlisted: readonly string[];

@@ -81,10 +81,13 @@ function withColumnGrants(openings: readonly Opening[]): Opening[] {
 }
 
 /** Revokes the openings, first granting what PUBLIC loses to the roles that relied on it. */
-export function close(context: Context, openings: readonly Opening[]): Closure {
+export function close(context: Context, openings: readonly Opening[], against?: string): Closure {
   const planned = withColumnGrants(openings).map((opening) => {
     const { object, column, grant } = opening;
-    const keptBy = grant.grantee === PUBLIC ? dependants(context, object, grant.privilege, column) : [];
+    const keptBy =
+      grant.grantee === PUBLIC
+        ? dependants(context, object, grant.privilege, column).filter((name) => name !== against)
+        : [];
     return { ...opening, keptBy };
   });
   // One statement covers many privileges on an object, or one privilege on many columns.

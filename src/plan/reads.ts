@@ -35,6 +35,8 @@ export interface Selection {
   readonly unlisted: readonly string[];
   readonly missing: readonly Diagnostic[];
   readonly observations: readonly Located[];
+  /** What each named view shows that the role could not read otherwise. */
+  readonly published: readonly string[];
   readonly hiding: Hiding;
 }
 
@@ -116,12 +118,14 @@ export function selectReads(context: Context, policy: Policy, role: RolePolicy, 
     role,
     reads,
     skipped: relations.flatMap((each) => {
-      const reason = skipped.get(each);
+      const hidden = isUsersOwn(context, each) && matches.hiddenTables.has(each);
+      const reason = skipped.get(each) ?? (hidden ? 'hidden' : undefined);
       return reason === undefined ? [] : { table: each.label, reason };
     }),
     unlisted: unlisted.map((each) => each.label),
     missing: matches.missing,
     observations,
+    published: [...reads.values()].flatMap(({ relation }) => views.publishes(relation) ?? []),
     hiding,
   };
 }

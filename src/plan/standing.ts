@@ -19,7 +19,7 @@ export function standingOf(
   subject: Subject,
   accept: readonly (Omit<Acceptance, 'reason'> & { reason?: string })[],
 ): Standing {
-  const context = contextOf(snapshot, provider, [subject.role]);
+  const context = contextOf(snapshot, provider, subject.allowed ? [subject.role] : []);
   const accepted = new Map(accept.map((entry) => [sameIdKey(entry.finding), entry]));
   const { scope, observations } = analyse(snapshot, subject);
   const findings = observations.map((each) =>

@@ -18,6 +18,7 @@ export const accessOf = (read: Read, views: ReadonlyMap<Oid, string> | undefined
   condition: read.condition?.text,
   view: views?.get(read.relation.oid),
   tied: read.condition || read.viaView ? tiedColumns(read) : [],
+  at: read.at,
 });
 
 /** A filter on `orders` does nothing for the rows of `order_items` that point at them. */

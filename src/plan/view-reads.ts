@@ -46,6 +46,15 @@ export class ViewJudge {
     return reason === undefined ? undefined : { kind: 'skip', reason };
   }
 
+  /** Naming a view is how a slice is published, but the view may have been redefined since it was named. */
+  publishes(relation: Relation): string | undefined {
+    const reason = relation.view && this.leak(relation);
+    return (
+      reason &&
+      `${ident(this.role.name)} reads ${relation.form} ${relation.label} because it is named, although it ${reason}.`
+    );
+  }
+
   /** A view whose owner has lost a privilege that it needs fails for everyone. */
   private broken(top: Relation): string | undefined {
     const { database, graph } = this.context;

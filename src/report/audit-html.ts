@@ -24,7 +24,7 @@ export function auditHtml(report: AuditReport, at = new Date()): string {
     html`<h2 id="findings">Findings, from the catalog</h2>`,
     !ok &&
       !report.state &&
-      html`<p class="muted">If anything else uses this role, these fixes would break it. To give the agent a role of its own, run <code>agentrole init</code>.</p>`,
+      html`<p class="muted">If anything else uses this role, it loses what these fixes close. To give the agent a role of its own, run <code>agentrole init</code>.</p>`,
     group('Secret columns that it can read', 'bad', secrets),
     openRoutes(findings, report.state !== undefined),
     group('Text that outsiders can write, where injected instructions come in', 'warn', texts),

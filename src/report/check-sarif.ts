@@ -9,14 +9,14 @@ function roleAlerts({ name: role, at, drift, findings, login }: RoleCheck): Aler
   return [
     ...findingAlerts(findings, at),
     ...drift.map(
-      ({ kind, message, sql }): Alert => ({
+      ({ kind, message, sql, at: entry }): Alert => ({
         rule: `drift-${kind}`,
         title: DRIFT_TITLES[kind],
         level: kind === 'wider' ? 'error' : 'warning',
         role,
         object: sql,
         message: `${message} agentrole apply would run: ${oneLine(sql)};`,
-        at,
+        at: entry ?? at,
       }),
     ),
     ...failures.map((failure) => ({ ...tried, object: failure.sql, message: failureText(failure) })),

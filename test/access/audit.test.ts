@@ -39,7 +39,11 @@ test('a textbook role reads secrets, and only a default stops its writes', async
     'secret-read:public.integration_tokens',
     'definer-function:public.f()',
   ]);
-  expect(enforcer(report, 'No writes')).toBe('default');
+  expect([enforcer(report, 'No writes'), enforcer(report, 'Row policies apply')]).toEqual(['default', 'nothing']);
+  expect(report.findings.flatMap(({ fix }) => fix)).toEqual([
+    'GRANT EXECUTE ON ROUTINE public.f() TO app',
+    'REVOKE EXECUTE ON ROUTINE public.f() FROM PUBLIC',
+  ]);
 });
 
 test("it shows what Supabase's read_only=true leaves open", async () => {

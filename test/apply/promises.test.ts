@@ -156,6 +156,7 @@ test('awkward names converge in one apply, and stay names', async () => {
     'line\nbreak; DROP TABLE t',
     '日本語',
     '%s %I',
+    '##[error]',
     long,
   ];
   const quote = (name) => `"${name.replaceAll('"', '""')}"`;

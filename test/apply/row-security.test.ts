@@ -153,7 +153,9 @@ describe('a condition', () => {
 
   test('that hides a call behind column syntax is caught before COMMIT', async () => {
     const db = await server.fixture('neon', { schema });
-    await expect(applyFor(db, rows('notes.hidden'))).rejects.toThrow(/condition:public.notes[\s\S]*Nothing was changed/);
+    await expect(applyFor(db, rows('notes.hidden'))).rejects.toThrow(
+      /condition:public.notes[\s\S]*Nothing was changed/,
+    );
     expect(await db.superuser('SELECT FROM pg_policy')).toEqual([]);
   });
 

@@ -6,8 +6,7 @@ const PLAIN_TYPES =
   /^(_?uuid|_(bool|int[248]|float[48]|numeric|date|time|timestamp|timestamptz)|(int[48]|num|ts|tstz|date)(multi)?range)$/;
 
 /**
- * Grants cannot show which text outsiders write: most of it arrives through the application, a trigger or a definer
- * function. So every type counts that is not known to have no room for a sentence.
+ * Every type counts that is not known to have no room for a sentence.
  */
 export const mayHoldText = ({ category, type }: Column): boolean =>
   !PLAIN_CATEGORIES.includes(category) && !(PLAIN_TYPES.test(type) && category !== 'C');
