@@ -39,7 +39,7 @@ export type {
 } from './plan/plan.js';
 export { isBlocked, statementsOf } from './plan/plan.js';
 export type { DestroyPlan } from './plan/plan-destroy.js';
-export { planScript } from './plan/script.js';
+export { planScript } from './plan/sql/script.js';
 export { loadPolicy, type PolicyOptions } from './policy/load.js';
 export type { Diagnostic, Policy, Position } from './policy/policy.js';
 export { PolicyError } from './policy/policy-error.js';

@@ -3,10 +3,10 @@
 import type { Snapshot } from '../catalog/snapshot.js';
 import { snapshotAfter } from '../catalog/take-snapshot.js';
 import { QueryError, type RunOptions, type Session } from '../connection/session.js';
-import { assertion } from '../plan/assertion.js';
 import { transactionsOf } from '../plan/batches.js';
 import { type Plan, type Step, statementsOf } from '../plan/plan.js';
-import { transactionBody } from '../plan/script.js';
+import { assertion } from '../plan/sql/assertion.js';
+import { transactionBody } from '../plan/sql/script.js';
 import { BEGIN_WRITING } from './turn.js';
 
 /** With the wait for the locks, this keeps an application's query within its second if we vanish before COMMIT. */

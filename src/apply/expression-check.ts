@@ -1,8 +1,8 @@
 import type { Snapshot } from '../catalog/snapshot.js';
 import { QueryError, type Session } from '../connection/session.js';
 import { type Plan, statementsOf } from '../plan/plan.js';
-import { PINNED_PATH, searchPathSql } from '../plan/script.js';
-import { wrap } from '../plan/sql.js';
+import { wrap } from '../plan/sql/render.js';
+import { PINNED_PATH, searchPathSql } from '../plan/sql/script.js';
 import type { Policy } from '../policy/policy.js';
 import { PolicyError } from '../policy/policy-error.js';
 

@@ -6,7 +6,7 @@ import type { Cluster } from '../catalog/snapshot.js';
 import { SESSION_SETTINGS } from '../catalog/take-snapshot.js';
 import { QueryError, type Session } from '../connection/session.js';
 import { AgentroleError } from '../errors.js';
-import { toSql } from '../plan/sql.js';
+import { toSql } from '../plan/sql/render.js';
 import { ident, literal } from '../quote.js';
 import { describeBlocking } from './blocking.js';
 

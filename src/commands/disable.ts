@@ -4,7 +4,7 @@ import type { Cluster } from '../catalog/snapshot.js';
 import type { Session } from '../connection/session.js';
 import { AgentroleError } from '../errors.js';
 import type { Target } from '../plan/plan.js';
-import { toSql } from '../plan/sql.js';
+import { toSql } from '../plan/sql/render.js';
 import { ident } from '../quote.js';
 import { type Managed, managedRoles, type RoleOptions } from './managed-roles.js';
 import { roleNames, visiting } from './options.js';

@@ -102,7 +102,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
         if (interview) await site.reconnect();
         const rest = tables.filter((table) => !done.has(table));
         for (const table of rest) done.add(table);
-        samples.push(await sampleTables(site.session, contextOf(input.snapshot, input.provider, []), rest, { signal }));
+        samples.push(await sampleTables(site.session, contextOf(input, []), rest, { signal }));
         return new Map(samples.flatMap(({ found }) => [...found]));
       },
     };

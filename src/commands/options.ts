@@ -3,11 +3,13 @@ import type { Cluster, Snapshot } from '../catalog/snapshot.js';
 import type { Address, Env } from '../connection/address.js';
 import type { Session } from '../connection/session.js';
 import { Site } from '../connection/site.js';
+import type { PlanInput } from '../plan/context.js';
 import type { Target } from '../plan/plan.js';
-import type { PlanInput } from '../plan/plan-apply.js';
 import { loadPolicy, type PolicyOptions } from '../policy/load.js';
 import type { Policy } from '../policy/policy.js';
 import { detectProvider, type Provider } from '../providers/index.js';
+
+import { readMigrations } from './migrations.js';
 
 export interface DatabaseOptions {
   /** A connection URL, or a session that stays the caller's to close. By default, what the environment names. */
@@ -64,7 +66,7 @@ export class Visit {
   }
 
   input(snapshot: Snapshot): PlanInput {
-    return { snapshot, ...this.place(snapshot.cluster) };
+    return { snapshot, migrations: readMigrations(), ...this.place(snapshot.cluster) };
   }
 }
 

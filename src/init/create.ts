@@ -3,7 +3,7 @@ import { groupBy } from '../collections.js';
 import { AgentroleError } from '../errors.js';
 import { contextOf } from '../plan/context.js';
 import type { Plan } from '../plan/plan.js';
-import { refusal } from '../plan/role.js';
+import { refusal } from '../plan/role/role.js';
 import { DEFAULT_ROLE } from '../policy/defaults.js';
 import { nameOf } from '../policy/name-index.js';
 import { policyName, roleNameProblem } from '../policy/names.js';
@@ -19,7 +19,7 @@ import { type Entry, Survey } from './survey.js';
 import { DEFAULT_TEMPLATE, loadTemplate, type Template, templateNames } from './templates.js';
 
 async function chooseRole({ input, role, interview }: Job): Promise<{ name: string; notes: string[] }> {
-  const context = contextOf(input.snapshot, input.provider, []);
+  const context = contextOf(input, []);
   const problem = (name: string) => roleNameProblem(name) ?? refusal(context, name, true);
   const name = role ?? (await interview?.role(DEFAULT_ROLE.name, problem)) ?? DEFAULT_ROLE.name;
   const fault = problem(name);

@@ -2,10 +2,11 @@
 
 import type { Relation } from '../catalog/snapshot.js';
 import { Acceptances } from '../plan/acceptances.js';
+import type { PlanInput } from '../plan/context.js';
 import { type Context, contextOf } from '../plan/context.js';
 import type { Needs } from '../plan/plan.js';
-import { type PlanInput, planApply } from '../plan/plan-apply.js';
-import { candidates, isUsersOwn, type Read, type Selection, selectReads } from '../plan/reads.js';
+import { planApply } from '../plan/plan-apply.js';
+import { candidates, isUsersOwn, type Read, type Selection, selectReads } from '../plan/reads/selection.js';
 import { nameOf } from '../policy/name-index.js';
 import { policyName } from '../policy/names.js';
 import type { Policy, ReadRule, RolePolicy } from '../policy/policy.js';
@@ -45,7 +46,7 @@ export class Draft {
     /** Tables that the role reads already, on terms that stay as they are. */
     private readonly settled: readonly Read[] = [],
   ) {
-    this.context = contextOf(input.snapshot, input.provider, [role.name]);
+    this.context = contextOf(input, [role.name]);
   }
 
   select(question: Question): Selection {

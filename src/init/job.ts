@@ -1,7 +1,8 @@
 import type { Relation } from '../catalog/snapshot.js';
 import { groupBy } from '../collections.js';
+import type { PlanInput } from '../plan/context.js';
 import type { Plan } from '../plan/plan.js';
-import { type PlanInput, planApply } from '../plan/plan-apply.js';
+import { planApply } from '../plan/plan-apply.js';
 import { nameOf } from '../policy/name-index.js';
 import { policyName } from '../policy/names.js';
 import type { Policy } from '../policy/policy.js';

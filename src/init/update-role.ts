@@ -1,7 +1,7 @@
 import type { Relation } from '../catalog/snapshot.js';
 import { Acceptances } from '../plan/acceptances.js';
 import { contextOf } from '../plan/context.js';
-import { candidates, isUsersOwn, selectReads } from '../plan/reads.js';
+import { candidates, isUsersOwn, selectReads } from '../plan/reads/selection.js';
 import { matchNames } from '../policy/match.js';
 import { nameOf } from '../policy/name-index.js';
 import { fold, policyName } from '../policy/names.js';
@@ -35,7 +35,7 @@ export async function updateRole(job: Job, policy: Policy, role: RolePolicy, his
   const { input } = job;
   const { seen, released, mentioned } = history;
   const relations = ownRelations(input);
-  const context = contextOf(input.snapshot, input.provider, [role.name]);
+  const context = contextOf(input, [role.name]);
   const current = selectReads(context, policy, role, new Acceptances(policy.accept));
   const reads = [...current.reads.values()];
   const printOf = (relation: Relation) => fingerprint(nameOf(relation));

@@ -1,5 +1,5 @@
-import type { PlanInput } from '../plan/plan-apply.js';
-import { candidates, isUsersOwn } from '../plan/reads.js';
+import type { PlanInput } from '../plan/context.js';
+import { candidates, isUsersOwn } from '../plan/reads/selection.js';
 import { matchNames } from '../policy/match.js';
 import { isPattern } from '../policy/name-index.js';
 import { fold, type Part, spell, splitName } from '../policy/names.js';

@@ -3,7 +3,7 @@ import { ident } from '../quote.js';
 import { count } from '../words.js';
 import type { Context } from './context.js';
 import { type Blocker, type Step, statementsOf } from './plan.js';
-import { dependantViews } from './views.js';
+import { dependantViews } from './role/views.js';
 
 /** What stands between these steps and a run by the connected role. */
 export function stepBlockers(context: Context, steps: readonly Step[]): Blocker[] {

@@ -4,15 +4,22 @@ import { markerOf } from '../catalog/marker.js';
 import type { Cluster, Database, Securable, Snapshot } from '../catalog/snapshot.js';
 import type { Provider } from '../providers/provider.js';
 import { Authority } from './authority.js';
-import { type Ledger, readLedger } from './ledger.js';
+import type { Target } from './plan.js';
+import { type Ledger, readLedger } from './shared/ledger.js';
+
+export interface PlanInput {
+  readonly snapshot: Snapshot;
+  readonly provider: Provider;
+  readonly target: Target;
+  /** The statements of each of the ledger's migrations, in order. */
+  readonly migrations: readonly (readonly string[])[];
+}
 
 /** What every part of the planner works from. */
-export interface Context {
-  readonly snapshot: Snapshot;
+export interface Context extends PlanInput {
   readonly cluster: Cluster;
   readonly database: Database;
   readonly self: Securable;
-  readonly provider: Provider;
   readonly graph: RoleGraph;
   readonly authority: Authority;
   readonly ledger: Ledger;
@@ -27,17 +34,17 @@ export interface Context {
   readonly bystanders: readonly Principal[];
 }
 
-export function contextOf(snapshot: Snapshot, provider: Provider, roles: readonly string[]): Context {
+export function contextOf(input: PlanInput, roles: readonly string[]): Context {
+  const { snapshot, provider } = input;
   const { cluster, database } = snapshot;
   const graph = new RoleGraph(cluster, database.name);
   const subjects = new Set(roles);
   const others = [...cluster.roles.values()].filter((role) => !subjects.has(role.name) && !role.name.startsWith('pg_'));
   return {
-    snapshot,
+    ...input,
     cluster,
     database,
     self: databaseObject(cluster, database.name),
-    provider,
     graph,
     authority: new Authority(cluster, database, graph, provider),
     ledger: readLedger(snapshot),

@@ -3,7 +3,7 @@ import { PUBLIC } from '../catalog/acl.js';
 import type { Acceptance, Position } from '../policy/policy.js';
 import type { Context } from './context.js';
 import type { Finding } from './plan.js';
-import { close } from './public-grants.js';
+import { close } from './shared/public-grants.js';
 
 /** An observation as users see it, with the SQL that would close it. */
 export function findingOf(

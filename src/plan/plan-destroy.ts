@@ -6,17 +6,18 @@ import { list } from '../words.js';
 import { Acceptances } from './acceptances.js';
 import { batchSize } from './batches.js';
 import { stepBlockers } from './blockers.js';
+import type { PlanInput } from './context.js';
 import { type Context, contextOf } from './context.js';
-import { objectGrants, passedOn } from './grants.js';
-import { ledgerUpkeep } from './ledger-steps.js';
 import { type Blocker, emptyPlan, type Plan, type RolePlan, type Statement } from './plan.js';
-import { inPhases, type PlanInput, stepOf } from './plan-apply.js';
-import { mark } from './role.js';
-import { planRoutes } from './routes.js';
-import { setSetting } from './settings.js';
+import { objectGrants, passedOn } from './role/grants.js';
+import { mark } from './role/role.js';
+import { setSetting } from './role/settings.js';
+import { viewSchema } from './role/views.js';
+import { ledgerUpkeep } from './shared/ledger-steps.js';
+import { planRoutes } from './shared/routes.js';
 import { statement } from './statement.js';
-import { planTables, stepOn } from './tables.js';
-import { viewSchema } from './views.js';
+import { inPhases, stepOf, stepOn } from './steps.js';
+import { planTables } from './tables.js';
 
 /** What DROP OWNED would take from the user. */
 function usersObjects(role: string, database: Database): Blocker[] {
@@ -80,8 +81,9 @@ export interface DestroyPlan extends Plan {
 }
 
 /** Takes the roles out of this database, undoes the shared changes that no other role needs, and drops each role that is managed nowhere else. */
-export function planDestroy({ snapshot, provider, target }: PlanInput, names: readonly string[]): DestroyPlan {
-  const context = contextOf(snapshot, provider, names);
+export function planDestroy(input: PlanInput, names: readonly string[]): DestroyPlan {
+  const { snapshot, provider, target } = input;
+  const context = contextOf(input, names);
   const { cluster, database } = context;
   const base = { ...emptyPlan('destroy', target), elsewhere: [] };
   const foreign = names.filter((name) => cluster.roles.has(name) && !markerOf(cluster.roles.get(name)));
@@ -144,7 +146,7 @@ export function planDestroy({ snapshot, provider, target }: PlanInput, names: re
     roles: names.map((name): RolePlan => {
       const found = roles.find((each) => each.name === name);
       const action = !found ? 'none' : found.staying.length > 0 ? 'release' : 'drop';
-      const changes = tables.outcomes.get(name)?.changes ?? [];
+      const changes = tables.outcomeOf(name).changes;
       return { name, action, state: found?.marker.state ?? 'disabled', reads: [], skipped: [], unlisted: [], changes };
     }),
     steps,

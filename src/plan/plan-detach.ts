@@ -2,17 +2,18 @@ import { conditionOf } from '../access/own-objects.js';
 import { markerOf } from '../catalog/marker.js';
 import { batchSize } from './batches.js';
 import { stepBlockers } from './blockers.js';
+import type { PlanInput } from './context.js';
 import { contextOf } from './context.js';
-import { columnsGranted, relationGrants } from './grants.js';
 import { type AccessChange, emptyPlan, type Plan, type RolePlan, type Step } from './plan.js';
-import type { PlanInput } from './plan-apply.js';
-import { rowPolicies } from './row-policies.js';
-import { stepOn } from './tables.js';
-import { dropView, ownViews } from './views.js';
+import { columnsGranted, relationGrants } from './role/grants.js';
+import { rowPolicies } from './role/row-policies.js';
+import { dropView, ownViews } from './role/views.js';
+import { stepOn } from './steps.js';
 
 /** Takes away the views and conditions that would hold up a migration, and with them all access to those tables. */
-export function planDetach({ snapshot, provider, target }: PlanInput, names: readonly string[]): Plan {
-  const context = contextOf(snapshot, provider, names);
+export function planDetach(input: PlanInput, names: readonly string[]): Plan {
+  const { snapshot, target } = input;
+  const context = contextOf(input, names);
   const { cluster, database } = context;
   const steps: Step[] = [];
   const roles = names.map((name): RolePlan => {

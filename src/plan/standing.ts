@@ -3,10 +3,10 @@ import { idOf, sameIdKey } from '../access/finding.js';
 import { recordedSubject, type Scope, type Subject } from '../access/scope.js';
 import { managementOf } from '../catalog/marker.js';
 import type { Acceptance } from '../policy/policy.js';
+import type { PlanInput } from './context.js';
 import { contextOf } from './context.js';
 import { findingOf } from './finding-of.js';
 import type { Finding } from './plan.js';
-import type { PlanInput } from './plan-apply.js';
 
 export interface Standing {
   readonly scope: Scope;
@@ -15,11 +15,12 @@ export interface Standing {
 
 /** A role's findings as things stand, each with its fix. */
 export function standingOf(
-  { snapshot, provider }: PlanInput,
+  input: PlanInput,
   subject: Subject,
   accept: readonly (Omit<Acceptance, 'reason'> & { reason?: string })[],
 ): Standing {
-  const context = contextOf(snapshot, provider, subject.allowed ? [subject.role] : []);
+  const { snapshot } = input;
+  const context = contextOf(input, subject.allowed ? [subject.role] : []);
   const accepted = new Map(accept.map((entry) => [sameIdKey(entry.finding), entry]));
   const { scope, observations } = analyse(snapshot, subject);
   const findings = observations.map((each) =>

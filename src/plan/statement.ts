@@ -1,7 +1,7 @@
 import type { ObjectRef } from '../catalog/snapshot.js';
 import type { Change } from './change.js';
 import type { Direction, Statement } from './plan.js';
-import { toSql } from './sql.js';
+import { toSql } from './sql/render.js';
 
 export const statement = (
   change: Change,

@@ -1,18 +1,20 @@
 // One step for each table, holding every role's changes to it, so that access to it flips from old to new at once.
 
 import { conditionOf, isOwnView } from '../access/own-objects.js';
-import { holds, rowSecurityApplies } from '../access/roles.js';
-import type { Oid, Relation, Securable } from '../catalog/snapshot.js';
+import { rowSecurityApplies } from '../access/roles.js';
+import type { Oid, Relation } from '../catalog/snapshot.js';
+import { memoize } from '../collections.js';
 import { ident } from '../quote.js';
 import { list } from '../words.js';
 import type { Acceptances } from './acceptances.js';
 import type { Context } from './context.js';
-import { columnsGranted, relationGrants } from './grants.js';
-import type { AccessChange, HeldBack, Plan, Statement, Step } from './plan.js';
-import { isUsersOwn, type Located, type Read } from './reads.js';
-import { rowPolicies } from './row-policies.js';
-import { RowSecurityPlanner } from './row-security.js';
-import { dropView, ownViews, serveView, viewNames } from './views.js';
+import type { AccessChange, HeldBack, Plan, Step } from './plan.js';
+import { isUsersOwn, type Located, type Read } from './reads/selection.js';
+import { columnsGranted, relationGrants } from './role/grants.js';
+import { rowPolicies } from './role/row-policies.js';
+import { dropView, ownViews, serveView, viewNames } from './role/views.js';
+import { RowSecurityPlanner } from './shared/row-security.js';
+import { stepOn } from './steps.js';
 
 export interface Reader {
   readonly name: string;
@@ -31,30 +33,7 @@ export interface Tables {
   readonly heldBack: HeldBack[];
   readonly counts: Omit<Plan['rowSecurity'], 'mode'>;
   readonly notes: string[];
-  readonly outcomes: ReadonlyMap<string, ReaderOutcome>;
-}
-
-const EXCLUSIVE = new Set(['row-security', 'create-policy', 'drop-policy', 'drop-view']);
-
-/** Before 18 a GRANT takes no lock, and DDL that meets its uncommitted catalog row fails. With the lock, that DDL waits. */
-export function stepOn(
-  { authority }: Context,
-  phase: Step['phase'],
-  object: Securable,
-  statements: readonly Statement[],
-): Step {
-  if (object.kind !== 'table') return { phase, statements };
-  const { form, builtin } = object as Relation;
-  const exclusive = statements.some(
-    ({ change }) => EXCLUSIVE.has(change.kind) && (change.kind !== 'drop-view' || change.view === object.label),
-  );
-  // LOCK on a view would also lock everything beneath it.
-  const lockable =
-    !builtin &&
-    form.endsWith('table') &&
-    form !== 'foreign table' &&
-    holds(authority.admin, object, exclusive ? 'UPDATE' : 'SELECT');
-  return { phase, table: object.label, lock: exclusive ? 'ACCESS EXCLUSIVE' : 'ACCESS SHARE', lockable, statements };
+  outcomeOf(role: string): ReaderOutcome;
 }
 
 function accessChange(
@@ -82,10 +61,11 @@ export function planTables(
   const counts = { forced: 0, heldBack: 0, without: 0 };
   const tables = { steps: [] as Step[], heldBack: [] as HeldBack[], notes: [] as string[] };
 
+  const outcomeOf = memoize((_role: string): ReaderOutcome => ({ changes: [], observations: [], views: new Map() }));
   const roles = readers.map((reader) => {
     const names = viewNames([...reader.reads.values()]);
     const existing = new Map(ownViews(context, reader.name).map((view) => [view.name, view]));
-    const outcome: ReaderOutcome = { changes: [], observations: [], views: new Map() };
+    const outcome = outcomeOf(reader.name);
     const kept = new Set(names.values());
     const retired = new Map<Oid | undefined, Relation>();
     for (const view of existing.values()) {
@@ -150,7 +130,7 @@ export function planTables(
     }
     if (statements.length > 0) tables.steps.push(stepOn(context, 'tables', relation, statements));
   }
-  return { ...tables, counts, outcomes: new Map(roles.map(({ name, outcome }) => [name, outcome])) };
+  return { ...tables, counts, outcomeOf };
 }
 
 const needsEnable = ({ table, affected, sql }: HeldBack, { at }: Read): Located => ({

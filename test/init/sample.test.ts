@@ -3,7 +3,7 @@ import { takeSnapshot } from '../../src/catalog/take-snapshot.js';
 import { Site } from '../../src/connection/site.js';
 import { sampleTables } from '../../src/init/sample.js';
 import { contextOf } from '../../src/plan/context.js';
-import { candidates } from '../../src/plan/reads.js';
+import { candidates } from '../../src/plan/reads/selection.js';
 import { postgres } from '../../src/providers/postgres.js';
 import { DENIED, hold, manyTables } from '../support/agent.js';
 import { useServer } from '../support/postgres.js';

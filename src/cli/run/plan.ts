@@ -1,6 +1,6 @@
 import { plan as makePlan } from '../../commands/plan.js';
 import { isBlocked, type Plan, statementsOf } from '../../plan/plan.js';
-import { planScript } from '../../plan/script.js';
+import { planScript } from '../../plan/sql/script.js';
 import { formatDiagnostic } from '../../policy/policy-error.js';
 import { printable, shellWord } from '../../quote.js';
 import { interruptibly } from '../interrupt.js';

@@ -1,6 +1,6 @@
-import { ancestorsOf } from '../access/lineage.js';
-import type { Database, Relation } from '../catalog/snapshot.js';
-import type { Matches } from '../policy/match.js';
+import { ancestorsOf } from '../../access/lineage.js';
+import type { Database, Relation } from '../../catalog/snapshot.js';
+import type { Matches } from '../../policy/match.js';
 
 /** `hide`, carried along inheritance: a child's rows are also its parent's. */
 export class Hiding {

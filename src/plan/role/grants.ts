@@ -1,16 +1,16 @@
 // The grants that the role holds in its own name.
 
-import { type Grant, PUBLIC } from '../catalog/acl.js';
-import { managementOf } from '../catalog/marker.js';
-import type { Relation, Securable } from '../catalog/snapshot.js';
-import { groupBy, unique } from '../collections.js';
-import { ident } from '../quote.js';
-import { list } from '../words.js';
-import type { PrivilegeChange } from './change.js';
-import type { Context } from './context.js';
-import type { Blocker, Statement } from './plan.js';
-import { columnsOf } from './public-grants.js';
-import { refOf, statement } from './statement.js';
+import { type Grant, PUBLIC } from '../../catalog/acl.js';
+import { managementOf } from '../../catalog/marker.js';
+import type { Relation, Securable } from '../../catalog/snapshot.js';
+import { groupBy, unique } from '../../collections.js';
+import { ident } from '../../quote.js';
+import { list } from '../../words.js';
+import type { PrivilegeChange } from '../change.js';
+import type { Context } from '../context.js';
+import type { Blocker, Statement } from '../plan.js';
+import { columnsOf } from '../shared/public-grants.js';
+import { refOf, statement } from '../statement.js';
 
 const heldBy = (role: string, acl: readonly Grant[]) => acl.filter((grant) => grant.grantee === role);
 

@@ -1,7 +1,7 @@
-import { PUBLIC } from '../catalog/acl.js';
-import { groupBy } from '../collections.js';
-import { doBlock, literal, nameLiteral, textArray } from '../quote.js';
-import { type Statement, type Step, statementsOf } from './plan.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import { groupBy } from '../../collections.js';
+import { doBlock, literal, nameLiteral, textArray } from '../../quote.js';
+import { type Statement, type Step, statementsOf } from '../plan.js';
 
 /** Each is a test of `who`, `object` and `names`, and the words for it. */
 const CLAIMS = {

@@ -1,16 +1,16 @@
-import { analyse } from '../access/analyse.js';
-import { idOf, type Observation, type Opening, sameIdKey } from '../access/finding.js';
-import { holds } from '../access/roles.js';
-import { recordedSubject, type Subject } from '../access/scope.js';
-import { PUBLIC } from '../catalog/acl.js';
-import { managementOf } from '../catalog/marker.js';
-import type { Oid, Securable, Snapshot } from '../catalog/snapshot.js';
-import { groupBy } from '../collections.js';
-import type { Acceptances } from './acceptances.js';
-import type { Context } from './context.js';
-import { findingOf } from './finding-of.js';
+import { analyse } from '../../access/analyse.js';
+import { idOf, type Observation, type Opening, sameIdKey } from '../../access/finding.js';
+import { holds } from '../../access/roles.js';
+import { recordedSubject, type Subject } from '../../access/scope.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import { managementOf } from '../../catalog/marker.js';
+import type { Oid, Securable, Snapshot } from '../../catalog/snapshot.js';
+import { groupBy } from '../../collections.js';
+import type { Acceptances } from '../acceptances.js';
+import type { Context } from '../context.js';
+import { findingOf } from '../finding-of.js';
+import type { Finding, Statement } from '../plan.js';
 import { record } from './ledger-steps.js';
-import type { Finding, Statement } from './plan.js';
 import { close, openingKey } from './public-grants.js';
 import { closedGrants, isInPlace, reopen, withGrantsBack } from './reopen.js';
 
@@ -36,6 +36,10 @@ export interface Routes {
 const mustClose = (observation: Observation, harden: boolean) =>
   observation.class === 'route' || (harden && observation.class === 'residual');
 
+/** A database that could not be read is not reopened either. */
+const keepsClosed = (observation: Observation, harden: boolean) =>
+  mustClose(observation, harden) || observation.class === 'undecided';
+
 /** What the managed roles outside this plan need to stay closed. */
 function neededByOthers(context: Context, before: Snapshot, roles: Iterable<string>): Opening[] {
   const { cluster, database, graph, self } = context;
@@ -45,7 +49,7 @@ function neededByOthers(context: Context, before: Snapshot, roles: Iterable<stri
     const subject = managed ? recordedSubject(cluster, database, role) : { role, allowed: new Map(), stripped: true };
     const accepted = new Set(managed?.accept.map(sameIdKey));
     return analyse(before, subject)
-      .observations.filter((each) => mustClose(each, managed?.harden ?? false) || each.class === 'undecided')
+      .observations.filter((each) => keepsClosed(each, managed?.harden ?? false))
       .filter((each) => !accepted.has(sameIdKey(idOf(each))))
       .flatMap((each) => each.openings ?? []);
   });
@@ -73,17 +77,11 @@ export function planRoutes(
       const acceptance = acceptances.find(idOf(observed));
       const all = observed.openings ?? [];
       const openings = all.filter((opening) => !alreadyClosed.has(openingKey(opening)));
-      const observation = { ...observed, openings };
-      if (!acceptance && (mustClose(observed, harden) || observed.class === 'undecided')) needed.push(...all);
-      if (
-        !acceptance &&
-        all.length > 0 &&
-        openings.length === 0 &&
-        (mustClose(observed, harden) || observed.class === 'undecided')
-      )
-        continue;
+      const staysClosed = !acceptance && keepsClosed(observed, harden);
+      if (staysClosed) needed.push(...all);
+      if (staysClosed && all.length > 0 && openings.length === 0) continue;
 
-      const finding = findingOf(context, subject.role, observation, acceptance, harden);
+      const finding = findingOf(context, subject.role, { ...observed, openings }, acceptance, harden);
       const relied = all.some(({ object }) => object.kind === 'routine' && relies.has(object.oid));
       const closable = openings.length > 0 && !finding.fixBy && openings.every(({ grant }) => grant.grantee === PUBLIC);
       if (acceptance || !mustClose(observed, harden) || !closable) findings.push(finding);

@@ -1,16 +1,16 @@
 // The role itself: attributes, memberships and the comment that marks it.
 
-import type { Observation } from '../access/finding.js';
-import { ATTRIBUTES } from '../access/rules/attribute.js';
-import { formatMarker, type Marker, markerOf } from '../catalog/marker.js';
-import type { Membership, Role } from '../catalog/snapshot.js';
-import type { RolePolicy } from '../policy/policy.js';
-import { ident } from '../quote.js';
-import { list } from '../words.js';
-import type { RoleOptions } from './change.js';
-import type { Context } from './context.js';
-import type { RolePlan, Statement } from './plan.js';
-import { statement } from './statement.js';
+import type { Observation } from '../../access/finding.js';
+import { ATTRIBUTES } from '../../access/rules/attribute.js';
+import { formatMarker, type Marker, markerOf } from '../../catalog/marker.js';
+import type { Membership, Role } from '../../catalog/snapshot.js';
+import type { RolePolicy } from '../../policy/policy.js';
+import { ident } from '../../quote.js';
+import { list } from '../../words.js';
+import type { RoleOptions } from '../change.js';
+import type { Context } from '../context.js';
+import type { RolePlan, Statement } from '../plan.js';
+import { statement } from '../statement.js';
 
 /** From 16 on, whoever creates a role gets ADMIN on it and nothing more. That gives no access and is not drift. */
 const membersOf = ({ cluster }: Context, role: string) =>

@@ -1,17 +1,17 @@
 // Giving PUBLIC back what we took from it.
 
-import type { Opening } from '../access/finding.js';
-import { ALL_PRIVILEGES, type Grant, PUBLIC } from '../catalog/acl.js';
-import type { Securable, Snapshot } from '../catalog/snapshot.js';
-import { groupBy } from '../collections.js';
-import { ident } from '../quote.js';
-import { list } from '../words.js';
-import type { Context } from './context.js';
+import type { Opening } from '../../access/finding.js';
+import { ALL_PRIVILEGES, type Grant, PUBLIC } from '../../catalog/acl.js';
+import type { Securable, Snapshot } from '../../catalog/snapshot.js';
+import { groupBy } from '../../collections.js';
+import { ident } from '../../quote.js';
+import { list } from '../../words.js';
+import type { Context } from '../context.js';
+import type { Statement } from '../plan.js';
+import { refOf, statement } from '../statement.js';
 import type { Recorded } from './ledger.js';
 import { forget } from './ledger-steps.js';
-import type { Statement } from './plan.js';
 import { aclOf, columnsOf, dependants, openingKey } from './public-grants.js';
-import { refOf, statement } from './statement.js';
 
 export interface Closed extends Opening {
   readonly entry: Recorded;

@@ -1,19 +1,19 @@
 // The views that serve masked tables, in a schema named after the role.
 
-import { fitName, isOwnView, isSealed, viewSchemaOf } from '../access/own-objects.js';
-import { columnsHeld, type Principal } from '../access/roles.js';
-import type { Relation } from '../catalog/snapshot.js';
-import { groupBy, unique } from '../collections.js';
-import { ident, qualified } from '../quote.js';
-import { list } from '../words.js';
-import type { Context } from './context.js';
-import { expressionsOf, searchPathFor, sourceOf } from './expressions.js';
+import { fitName, isOwnView, isSealed, viewSchemaOf } from '../../access/own-objects.js';
+import { columnsHeld, type Principal } from '../../access/roles.js';
+import type { Relation } from '../../catalog/snapshot.js';
+import { groupBy, unique } from '../../collections.js';
+import { ident, qualified } from '../../quote.js';
+import { list } from '../../words.js';
+import type { Context } from '../context.js';
+import { stripDefaults } from '../new-objects.js';
+import type { Blocker, Statement } from '../plan.js';
+import { expressionsOf, searchPathFor, sourceOf } from '../reads/expressions.js';
+import type { Read } from '../reads/selection.js';
+import { refOf, statement } from '../statement.js';
 import { columnsGranted, relationGrants } from './grants.js';
 import { viewQuery } from './masks.js';
-import { stripDefaults } from './new-objects.js';
-import type { Blocker, Statement } from './plan.js';
-import type { Read } from './reads.js';
-import { refOf, statement } from './statement.js';
 
 export const ownViews = ({ database }: Context, role: string): Relation[] =>
   viewSchemaOf(role, database)

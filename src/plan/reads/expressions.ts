@@ -1,13 +1,13 @@
 // The SQL that users write in a policy: row conditions and masks.
 
-import { conditionOf, isSealed } from '../access/own-objects.js';
-import { untrustedInput } from '../access/settable.js';
-import type { Database, Oid, Relation, Routine, Tree } from '../catalog/snapshot.js';
-import { closure, unique } from '../collections.js';
-import type { Diagnostic, Expression } from '../policy/policy.js';
-import { ident } from '../quote.js';
-import type { Context } from './context.js';
-import type { Located, Read, Selection } from './reads.js';
+import { conditionOf, isSealed } from '../../access/own-objects.js';
+import { untrustedInput } from '../../access/settable.js';
+import type { Database, Oid, Relation, Routine, Tree } from '../../catalog/snapshot.js';
+import { closure, unique } from '../../collections.js';
+import type { Diagnostic, Expression } from '../../policy/policy.js';
+import { ident } from '../../quote.js';
+import type { Context } from '../context.js';
+import type { Located, Read, Selection } from './selection.js';
 import { isPublic } from './view-reads.js';
 
 /** Where the names in a table's expressions are looked up, whoever runs the plan. */

@@ -1,12 +1,12 @@
 // Defaults for the role's sessions. The agent can undo all but the logging; they keep honest mistakes short.
 
-import { PUBLIC } from '../catalog/acl.js';
-import { markerOf } from '../catalog/marker.js';
-import { sameList } from '../collections.js';
-import type { RolePolicy } from '../policy/policy.js';
-import type { Context } from './context.js';
-import type { Statement } from './plan.js';
-import { statement } from './statement.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import { markerOf } from '../../catalog/marker.js';
+import { sameList } from '../../collections.js';
+import type { RolePolicy } from '../../policy/policy.js';
+import type { Context } from '../context.js';
+import type { Statement } from '../plan.js';
+import { statement } from '../statement.js';
 
 const LOGGING: Readonly<Record<string, string>> = { 'pgaudit.log': 'all', log_statement: 'all' };
 

@@ -1,15 +1,15 @@
 // Postgres has no DENY. To keep one role from what PUBLIC holds, PUBLIC loses it and everyone else is granted it.
 
-import type { Opening } from '../access/finding.js';
-import { granted, holds, type Principal } from '../access/roles.js';
-import { type Acl, type Privilege, PUBLIC } from '../catalog/acl.js';
-import { managementOf } from '../catalog/marker.js';
-import type { Column, Relation, Securable } from '../catalog/snapshot.js';
-import { groupBy, memoize, unique } from '../collections.js';
-import type { LedgerEntry } from './change.js';
-import type { Context } from './context.js';
-import type { Statement } from './plan.js';
-import { refOf, statement } from './statement.js';
+import type { Opening } from '../../access/finding.js';
+import { granted, holds, type Principal } from '../../access/roles.js';
+import { type Acl, type Privilege, PUBLIC } from '../../catalog/acl.js';
+import { managementOf } from '../../catalog/marker.js';
+import type { Column, Relation, Securable } from '../../catalog/snapshot.js';
+import { groupBy, memoize, unique } from '../../collections.js';
+import type { LedgerEntry } from '../change.js';
+import type { Context } from '../context.js';
+import type { Statement } from '../plan.js';
+import { refOf, statement } from '../statement.js';
 
 export const columnsOf = (object: Securable): readonly Column[] => (object as Partial<Relation>).columns ?? [];
 

@@ -1,16 +1,16 @@
-import { liveViews, routinesBehind, sourcesOf, type Use, usesOf } from '../access/lineage.js';
-import { columnsHeld, holdsAny, rowSecurityApplies } from '../access/roles.js';
-import { PUBLIC } from '../catalog/acl.js';
-import type { Relation, Routine, Securable } from '../catalog/snapshot.js';
-import { unique } from '../collections.js';
-import type { RolePolicy } from '../policy/policy.js';
-import { classify } from '../policy/sensitive.js';
-import { ident } from '../quote.js';
-import { list } from '../words.js';
+import { liveViews, routinesBehind, sourcesOf, type Use, usesOf } from '../../access/lineage.js';
+import { columnsHeld, holdsAny, rowSecurityApplies } from '../../access/roles.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import type { Relation, Routine, Securable } from '../../catalog/snapshot.js';
+import { unique } from '../../collections.js';
+import type { RolePolicy } from '../../policy/policy.js';
+import { classify } from '../../policy/sensitive.js';
+import { ident } from '../../quote.js';
+import { list } from '../../words.js';
+import type { Context } from '../context.js';
 import { sensitiveColumns } from './columns.js';
-import type { Context } from './context.js';
 import type { Hiding } from './hiding.js';
-import type { Objection, Read } from './reads.js';
+import type { Objection, Read } from './selection.js';
 
 export const isPublic = (object: Securable, privilege: 'SELECT' | 'EXECUTE'): boolean =>
   object.acl.some((grant) => grant.grantee === PUBLIC && grant.privilege === privilege);

@@ -1,22 +1,12 @@
-import type { Observation } from '../access/finding.js';
-import { LEDGER } from '../catalog/ledger-names.js';
-import { listPackageFolder, readPackageFile } from '../package-files.js';
-import { ident } from '../quote.js';
-import type { LedgerEntry } from './change.js';
-import type { Context } from './context.js';
+import type { Observation } from '../../access/finding.js';
+import { LEDGER } from '../../catalog/ledger-names.js';
+import { ident } from '../../quote.js';
+import type { LedgerEntry } from '../change.js';
+import type { Context } from '../context.js';
+import { stripDefaults } from '../new-objects.js';
+import type { Blocker, Statement, Step } from '../plan.js';
+import { statement } from '../statement.js';
 import { type Recorded, withoutTarget } from './ledger.js';
-import { stripDefaults } from './new-objects.js';
-import type { Blocker, Statement, Step } from './plan.js';
-import { statement } from './statement.js';
-
-const migrations = () => listPackageFolder('migrations');
-
-/** A migration is statements with a blank line after each. */
-const statementsIn = (file: string) =>
-  readPackageFile(`migrations/${file}`)
-    .split(/;\s*\n\s*\n|;\s*$/)
-    .filter(Boolean)
-    .map((sql) => sql.replace(/\s+/g, ' '));
 
 function writing({ ledger, authority }: Context, privilege: 'INSERT' | 'DELETE') {
   const needs = ledger.table && authority.toUse(ledger.table, privilege);
@@ -40,14 +30,13 @@ export interface LedgerUpkeep {
 
 /** Creates the ledger if the steps record anything, and drops it if they leave it empty. */
 export function ledgerUpkeep(context: Context, steps: readonly Step[]): LedgerUpkeep {
-  const { ledger, database, authority, self } = context;
+  const { ledger, database, authority, self, migrations } = context;
   const upkeep: LedgerUpkeep = { first: [], last: [], blockers: [], observations: [] };
   const changes = steps.flatMap((step) => step.statements.map((each) => each.change));
   const records = changes.some((change) => change.kind === 'record');
   if (!records && !ledger.table) return upkeep;
 
-  const files = migrations();
-  if (!(ledger.version <= files.length)) {
+  if (!(ledger.version <= migrations.length)) {
     upkeep.blockers.push({ message: `${LEDGER.label} was written by a newer agentrole. Upgrade agentrole.` });
     return upkeep;
   }
@@ -62,7 +51,7 @@ export function ledgerUpkeep(context: Context, steps: readonly Step[]): LedgerUp
   const needs = ledger.table ? authority.toAlter(ledger.table) : authority.toUse(self, 'CREATE');
   const first = forget(context, stale).filter((each) => !each.needs);
   if (records) {
-    const pending = files.slice(ledger.version).flatMap(statementsIn);
+    const pending = migrations.slice(ledger.version).flat();
     first.push(...pending.map((sql) => statement({ kind: 'migrate-ledger', sql }, 'neutral', { needs })));
   }
   if (!ledger.table) {

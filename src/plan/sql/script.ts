@@ -1,11 +1,11 @@
 // A plan's transactions as SQL. `apply` sends these statements, and `--format sql` prints them.
 
-import { MARKER_PREFIX } from '../catalog/marker.js';
-import { groupBy } from '../collections.js';
-import { doBlock, ident, literal, printable } from '../quote.js';
+import { MARKER_PREFIX } from '../../catalog/marker.js';
+import { groupBy } from '../../collections.js';
+import { doBlock, ident, literal, printable } from '../../quote.js';
+import { transactionsOf } from '../batches.js';
+import { isBlocked, type Plan, type Statement, type Step, statementsOf } from '../plan.js';
 import { assertion } from './assertion.js';
-import { transactionsOf } from './batches.js';
-import { isBlocked, type Plan, type Statement, type Step, statementsOf } from './plan.js';
 
 export const PINNED_PATH = 'SET LOCAL search_path = pg_catalog, pg_temp';
 

@@ -1,8 +1,8 @@
-import { isLedger, LEDGER_COMMENT_PREFIX } from '../access/own-objects.js';
-import { defaultPrivileges } from '../catalog/default-privileges.js';
-import type { DefaultObjects, Relation, Securable, Snapshot } from '../catalog/snapshot.js';
-import { groupBy } from '../collections.js';
-import type { LedgerEntry } from './change.js';
+import { isLedger, LEDGER_COMMENT_PREFIX } from '../../access/own-objects.js';
+import { defaultPrivileges } from '../../catalog/default-privileges.js';
+import type { DefaultObjects, Relation, Securable, Snapshot } from '../../catalog/snapshot.js';
+import { groupBy } from '../../collections.js';
+import type { LedgerEntry } from '../change.js';
 
 export interface Recorded extends LedgerEntry {
   /** As stored, to name the row by. */

@@ -1,8 +1,8 @@
-import type { Column, Relation } from '../catalog/snapshot.js';
-import type { RolePolicy } from '../policy/policy.js';
-import { classify } from '../policy/sensitive.js';
+import type { Column, Relation } from '../../catalog/snapshot.js';
+import type { RolePolicy } from '../../policy/policy.js';
+import { classify } from '../../policy/sensitive.js';
 import type { Hiding } from './hiding.js';
-import type { Match, Read } from './reads.js';
+import type { Match, Read } from './selection.js';
 
 /** Why the role's `withhold` keeps each of a relation's columns back. A child is judged along with its parents. */
 export function sensitiveColumns(role: RolePolicy, relation: Relation, hiding: Hiding): Map<string, string> {

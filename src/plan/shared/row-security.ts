@@ -1,22 +1,22 @@
 // ENABLE and FORCE bind every role, not just ours, so each is made or undone only where nobody else would notice.
 
-import { sameIdKey } from '../access/finding.js';
-import { isOwnPolicy } from '../access/own-objects.js';
-import { holdsAny, owns, rowSecurityApplies } from '../access/roles.js';
-import type { Acl } from '../catalog/acl.js';
-import { managementOf } from '../catalog/marker.js';
-import type { Relation } from '../catalog/snapshot.js';
-import { memoize } from '../collections.js';
-import { ident } from '../quote.js';
-import { list } from '../words.js';
-import type { Acceptances } from './acceptances.js';
-import type { LedgerEntry, RowSecurityAction } from './change.js';
-import type { Context } from './context.js';
+import { sameIdKey } from '../../access/finding.js';
+import { isOwnPolicy } from '../../access/own-objects.js';
+import { holdsAny, owns, rowSecurityApplies } from '../../access/roles.js';
+import type { Acl } from '../../catalog/acl.js';
+import { managementOf } from '../../catalog/marker.js';
+import type { Relation } from '../../catalog/snapshot.js';
+import { memoize } from '../../collections.js';
+import { ident } from '../../quote.js';
+import { list } from '../../words.js';
+import type { Acceptances } from '../acceptances.js';
+import type { LedgerEntry, RowSecurityAction } from '../change.js';
+import type { Context } from '../context.js';
+import type { HeldBack, Statement } from '../plan.js';
+import { policiesSinceOurs } from '../reads/table-reads.js';
+import { statement } from '../statement.js';
 import type { Recorded } from './ledger.js';
 import { forget, record } from './ledger-steps.js';
-import type { HeldBack, Statement } from './plan.js';
-import { statement } from './statement.js';
-import { policiesSinceOurs } from './table-reads.js';
 
 export type Switches = Pick<Relation, 'owner' | 'rowSecurity' | 'forced'>;
 

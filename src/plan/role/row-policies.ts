@@ -1,12 +1,12 @@
-import { isPolicyOf, isSealed, type PolicyJob, policyNames } from '../access/own-objects.js';
-import type { Command, Relation, RowPolicy } from '../catalog/snapshot.js';
-import { sameList } from '../collections.js';
-import type { Expression } from '../policy/policy.js';
-import type { Context } from './context.js';
-import { conditionSource, searchPathFor } from './expressions.js';
+import { isPolicyOf, isSealed, type PolicyJob, policyNames } from '../../access/own-objects.js';
+import type { Command, Relation, RowPolicy } from '../../catalog/snapshot.js';
+import { sameList } from '../../collections.js';
+import type { Expression } from '../../policy/policy.js';
+import type { Context } from '../context.js';
+import type { Direction, Statement } from '../plan.js';
+import { conditionSource, searchPathFor } from '../reads/expressions.js';
+import { statement } from '../statement.js';
 import { columnsGranted } from './grants.js';
-import type { Direction, Statement } from './plan.js';
-import { statement } from './statement.js';
 
 const COMMANDS: Record<PolicyJob, Command> = {
   read: 'SELECT',

@@ -1,16 +1,16 @@
-import { observe } from '../access/analyse.js';
-import { idOf } from '../access/finding.js';
-import { type Subject, scopeOf } from '../access/scope.js';
-import { PUBLIC } from '../catalog/acl.js';
-import type { Oid } from '../catalog/snapshot.js';
-import { groupBy } from '../collections.js';
-import { ident } from '../quote.js';
-import { list } from '../words.js';
-import type { Acceptances } from './acceptances.js';
-import type { Context } from './context.js';
-import type { Selection } from './reads.js';
-import { usualSearchPath } from './settings.js';
-import { ownViews, viewNames } from './views.js';
+import { observe } from '../../access/analyse.js';
+import { idOf } from '../../access/finding.js';
+import { type Subject, scopeOf } from '../../access/scope.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import type { Oid } from '../../catalog/snapshot.js';
+import { groupBy } from '../../collections.js';
+import { ident } from '../../quote.js';
+import { list } from '../../words.js';
+import type { Acceptances } from '../acceptances.js';
+import type { Context } from '../context.js';
+import { usualSearchPath } from '../role/settings.js';
+import { ownViews, viewNames } from '../role/views.js';
+import type { Selection } from './selection.js';
 
 export interface Projection {
   /** The role as the plan will leave it. */

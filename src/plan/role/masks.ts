@@ -1,7 +1,7 @@
-import type { Mask } from '../policy/policy.js';
-import { ident, literal } from '../quote.js';
-import type { Read } from './reads.js';
-import { wrap } from './sql.js';
+import type { Mask } from '../../policy/policy.js';
+import { ident, literal } from '../../quote.js';
+import type { Read } from '../reads/selection.js';
+import { wrap } from '../sql/render.js';
 
 // None of these can fail on any value, and each keeps back all of a value too short to show a part of.
 const BUILT_IN: Record<Extract<Mask, string>, (column: string) => string> = {

@@ -1,14 +1,14 @@
-import { isOwnPolicy } from '../access/own-objects.js';
-import { PUBLIC } from '../catalog/acl.js';
-import type { Database, Relation, RowPolicy } from '../catalog/snapshot.js';
-import { closure } from '../collections.js';
-import type { Matches } from '../policy/match.js';
-import type { Policy, RolePolicy } from '../policy/policy.js';
-import { classify } from '../policy/sensitive.js';
-import { ident } from '../quote.js';
-import type { Context } from './context.js';
+import { isOwnPolicy } from '../../access/own-objects.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import type { Database, Relation, RowPolicy } from '../../catalog/snapshot.js';
+import { closure } from '../../collections.js';
+import type { Matches } from '../../policy/match.js';
+import type { Policy, RolePolicy } from '../../policy/policy.js';
+import { classify } from '../../policy/sensitive.js';
+import { ident } from '../../quote.js';
+import type { Context } from '../context.js';
 import type { Hiding } from './hiding.js';
-import type { Match, Objection } from './reads.js';
+import type { Match, Objection } from './selection.js';
 
 /** The policies that someone else has put on a table since we enabled its row security; absent if we did not. */
 export function policiesSinceOurs({ ledger }: Pick<Context, 'ledger'>, table: Relation): RowPolicy[] | undefined {

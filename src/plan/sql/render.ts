@@ -1,13 +1,13 @@
 // Changes as SQL text.
 
-import { policyNames, sealPrefix, VIEW_SCHEMA_COMMENT } from '../access/own-objects.js';
-import { PUBLIC } from '../catalog/acl.js';
-import { LEDGER } from '../catalog/ledger-names.js';
-import { formatMarker } from '../catalog/marker.js';
-import type { ObjectKind } from '../catalog/snapshot.js';
-import { treeHash } from '../catalog/tree-hash.js';
-import { doBlock, ident, literal, nameLiteral, textArray } from '../quote.js';
-import type { Change, LedgerEntry, PrivilegeChange, RoleOptions } from './change.js';
+import { policyNames, sealPrefix, VIEW_SCHEMA_COMMENT } from '../../access/own-objects.js';
+import { PUBLIC } from '../../catalog/acl.js';
+import { LEDGER } from '../../catalog/ledger-names.js';
+import { formatMarker } from '../../catalog/marker.js';
+import type { ObjectKind } from '../../catalog/snapshot.js';
+import { treeHash } from '../../catalog/tree-hash.js';
+import { doBlock, ident, literal, nameLiteral, textArray } from '../../quote.js';
+import type { Change, LedgerEntry, PrivilegeChange, RoleOptions } from '../change.js';
 
 const OBJECT_WORDS: Partial<Record<ObjectKind, string>> = {
   server: 'FOREIGN SERVER',
