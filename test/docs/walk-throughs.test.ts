@@ -115,7 +115,9 @@ test("the README's plan is real", async () => {
   const db = await server.fixture('plain', { schema: SUPPORT_DESK, appAccess: true });
   const { code, stdout } = await project(db, blocksOf(read('README.md'), 'yaml')[0]).run('plan', { COLUMNS: '110' });
   expect(code).toBe(0);
-  await expectGenerated('README.md', 'plan', `\n\`\`\`text\n${stdout.trim()}\n\`\`\`\n`);
+  // On 14, the stock databases add a residual each.
+  const shown = stdout.replace(/^ {2}It can create objects in database (postgres|template1),.*\n/gm, '');
+  await expectGenerated('README.md', 'plan', `\n\`\`\`text\n${shown.trim()}\n\`\`\`\n`);
 });
 
 test('commands.md lists the fields of each JSON result', async () => {
