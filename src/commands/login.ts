@@ -64,7 +64,7 @@ export async function login(options: LoginOptions = {}): Promise<LoginResult> {
     { ...written, password: await givenPassword(written, options, env) },
     options,
   );
-  const inspection = await inspect(sessionOn(client), address, signal).finally(() => client.close());
+  const inspection = await inspect(sessionOn(client), new AgentLogin(address), signal).finally(() => client.close());
   refuseIfUnfit(inspection);
   if (source && 'keychain' in source && address.password)
     await storeInKeychain(roleOf(address), address.password, address);

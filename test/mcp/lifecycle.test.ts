@@ -71,6 +71,18 @@ test('an open route stops queries, with its fix, until it is closed', async () =
   await expect.poll(async () => (await query('SELECT 1')).text).toContain('table-read:public.integration_tokens');
 });
 
+test('a route in another database still stops queries after a rotate, or once it cannot be looked at', async () => {
+  const { db, options } = await desk(server);
+  const { query, rows } = await connectTo({ args: ['--recheck', '0'] });
+  await rotate(options);
+  await server.superuser('CREATE TABLE notes (id int); GRANT SELECT ON notes TO PUBLIC');
+  expect((await query('SELECT 1')).text).toContain('other-database:postgres');
+  await db.superuser('ALTER ROLE agent CONNECTION LIMIT 1');
+  expect((await query('SELECT 1')).text).toContain('other-database:postgres');
+  await server.superuser('ALTER ROLE agent CONNECTION LIMIT 10; DROP TABLE notes');
+  expect(await rows('SELECT 1')).toEqual([[1]]);
+});
+
 test('an accepted route does not', async () => {
   await desk(server, {}, { schema: DEFINER, top: accept('definer-function:public.peek()') });
   expect(await (await connectTo()).rows('SELECT peek()')).toEqual([['placeholder-payments-token']]);

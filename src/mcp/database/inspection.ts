@@ -4,7 +4,7 @@ import type { Scope } from '../../access/scope.js';
 import { managementOf, markerOf } from '../../catalog/marker.js';
 import { BEGIN_READING, takeSnapshot } from '../../catalog/take-snapshot.js';
 import { Visit } from '../../commands/options.js';
-import type { Address } from '../../connection/address.js';
+import { ConnectionError } from '../../connection/connection-error.js';
 import type { Session } from '../../connection/session.js';
 import { Site } from '../../connection/site.js';
 import { BlockedError } from '../../errors.js';
@@ -12,6 +12,7 @@ import type { Finding, Target } from '../../plan/plan.js';
 import { recordedStanding } from '../../plan/standing.js';
 import { ident, printable } from '../../quote.js';
 import { count } from '../../words.js';
+import type { AgentLogin } from './agent-login.js';
 
 /** What the role finds out about itself. */
 export interface Inspection {
@@ -27,6 +28,8 @@ export interface Inspection {
   readonly unfit: readonly Finding[];
   /** Every route that is open and not accepted. */
   readonly open: readonly Finding[];
+  /** The ids of the findings that could not be settled, such as a database that it could not enter. */
+  readonly undecided: readonly string[];
 }
 
 const DEFAULT_DEADLINE = 30_000;
@@ -37,10 +40,27 @@ const WRITE_GRANTS = new Set(['table-write', 'sequence', 'schema-create', 'datab
 class SparingSite extends Site {
   private turn: Promise<unknown> = Promise.resolve();
 
+  constructor(
+    session: Session,
+    private readonly login: AgentLogin,
+  ) {
+    super(session, login.address);
+  }
+
   override visit<Result>(database: string, work: (session: Session) => Promise<Result>): Promise<Result> {
-    const result = this.turn.then(() =>
-      super.visit(database, (session) => work(session).finally(() => session.close())),
-    );
+    const { login } = this;
+    const enter = () =>
+      new Site(this.session, login.current ?? login.address).visit(database, (session) =>
+        work(session).finally(() => session.close()),
+      );
+    const result = this.turn.then(enter).catch(async (error: unknown) => {
+      if (!(error instanceof ConnectionError && (error.wrongPassword || error.code === 'NO_PASSWORD'))) throw error;
+      // An open connection outlives a rotate. Only a new login finds the new password.
+      const refused = login.current;
+      await (await login.connect({})).close();
+      if (login.current === refused) throw error;
+      return enter();
+    });
     this.turn = result.catch(() => {});
     return result;
   }
@@ -53,8 +73,8 @@ const grantedDirectly = (scope: Scope) =>
     )
     .map(idOf);
 
-export async function inspect(session: Session, address: Address, signal?: AbortSignal): Promise<Inspection> {
-  const site = new SparingSite((await Site.open(session)).session, address);
+export async function inspect(session: Session, login: AgentLogin, signal?: AbortSignal): Promise<Inspection> {
+  const site = new SparingSite((await Site.open(session)).session, login);
   // Behind a pooler, DISCARD ALL puts the encoding back to the database's.
   const begin = [...BEGIN_READING, "SET LOCAL client_encoding = 'UTF8'"];
   const input = new Visit(site, {}).input(await takeSnapshot(site, undefined, { signal, begin }));
@@ -75,6 +95,7 @@ export async function inspect(session: Session, address: Address, signal?: Abort
     connectionLimit: role?.connections ?? -1,
     unfit: findings.filter((each) => PRIVILEGED.has(each.rule) || ownWrites.has(each)),
     open: findings.filter(({ status }) => status === 'open'),
+    undecided: findings.filter((each) => each.class === 'undecided' && each.status === 'listed').map(({ id }) => id),
   };
 }
 

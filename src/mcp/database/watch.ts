@@ -14,6 +14,8 @@ const isClear = ({ unfit, open, suspended }: Inspection) => unfit.length + open.
 export class Watch {
   private latest?: { readonly inspection: Inspection; readonly at: number };
   private checking?: Promise<Inspection>;
+  /** As of the last check that finished. */
+  private open: Inspection['open'] = [];
 
   constructor(
     private readonly pool: Pool,
@@ -41,11 +43,14 @@ export class Watch {
 
   private async refresh(): Promise<Inspection> {
     try {
-      const inspection = await this.attempt().catch(async (error: unknown) => {
+      const found = await this.attempt().catch(async (error: unknown) => {
         if (!(error instanceof QueryError && /^(08|57P)/.test(error.code))) throw error;
         await this.pool.dropIdle();
         return this.attempt();
       });
+      // A route is not closed because its database can no longer be looked at.
+      this.open = [...found.open, ...this.open.filter(({ id }) => found.undecided.includes(id))];
+      const inspection = { ...found, open: this.open };
       this.latest = { inspection, at: Date.now() };
       this.pool.fitTo(inspection.connectionLimit);
       return inspection;
@@ -61,7 +66,7 @@ export class Watch {
       const hangUp = () => client.connection.stream.destroy();
       const timer = setTimeout(hangUp, CHECK_TIMEOUT);
       try {
-        return await inspect(session, pool.login.current ?? pool.login.address, closing);
+        return await inspect(session, pool.login, closing);
       } catch (error) {
         // It may be in a failed transaction.
         hangUp();
