@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { AgentroleError } from '../errors.js';
 import type { PasswordSource } from '../policy/policy.js';
@@ -17,18 +18,27 @@ export interface SavedConnection {
   /** Holds no password; see `loginAddresses`. */
   readonly address: Address;
   readonly source?: PasswordSource;
+  /** Where a `command` source runs: its arguments may name files, and an agent chooses the folder that `serve` starts in. */
+  readonly folder?: string;
   readonly file: string;
 }
 
-type Entry = Pick<SavedConnection, 'name' | 'address' | 'source'>;
+type Entry = Pick<SavedConnection, 'name' | 'address' | 'source' | 'folder'>;
 
 const entryFile = (address: Address) => join(roleDir(address), `database-${digest(address.database)}.json`);
 
-async function entriesIn(folder: string): Promise<SavedConnection[]> {
-  const entries = await readRecords<Entry>(folder, 'database', ({ name, address }) =>
+async function entriesIn(dir: string): Promise<SavedConnection[]> {
+  const entries = await readRecords<Entry>(dir, 'database', ({ name, address }) =>
     [name, address?.host, address?.user, address?.database].every((field) => typeof field === 'string'),
   );
-  return entries.map(({ name, address, source, file }) => ({ name, role: roleOf(address), address, source, file }));
+  return entries.map(({ name, address, source, folder, file }) => ({
+    name,
+    role: roleOf(address),
+    address,
+    source,
+    folder,
+    file,
+  }));
 }
 
 const entryAt = async (address: Address) =>
@@ -41,6 +51,7 @@ async function writeEntry(address: Address, name: string, source?: PasswordSourc
     name,
     address: { ...withoutCredentials(address), ...(sslcert && { sslcert, sslkey }) },
     source,
+    folder: source && 'command' in source ? process.cwd() : undefined,
   };
   return { ...entry, role: roleOf(address), file: await writeRecord(entryFile(address), entry) };
 }
@@ -132,8 +143,9 @@ export async function findConnection(name?: string): Promise<SavedConnection> {
 
 /** Read afresh on each call, so that a running server follows `rotate`. Empty if no password is known. */
 export async function loginAddresses(connection: SavedConnection, env: Env = process.env): Promise<Address[]> {
-  const { address, role, source } = (await entryAt(connection.address)) ?? connection;
-  const supplied = source && (await readSource(source, role, env, address));
+  const { address, role, source, folder } = (await entryAt(connection.address)) ?? connection;
+  const cwd = folder && existsSync(folder) ? folder : storeDir();
+  const supplied = source && (await readSource(source, role, env, address, cwd));
   const passwords = new Set([...(supplied ? [supplied.password] : []), ...(await savedPasswords(address))]);
   return [...passwords].map((password) => ({ ...address, password }));
 }

@@ -23,10 +23,15 @@ export const passwordVariable = (role: string): string =>
   `AGENTROLE_PASSWORD_${role.toUpperCase().replace(/[^A-Z0-9]/g, '_')}`;
 
 /** Its output is never shown, on either stream: a failing secret manager may print anything. */
-async function runCommand([program = '', ...args]: readonly string[], env: Env, from: string): Promise<string> {
+async function runCommand(
+  [program = '', ...args]: readonly string[],
+  env: Env,
+  from: string,
+  cwd?: string,
+): Promise<string> {
   const { execFile } = await import('node:child_process');
   return new Promise((resolve, reject) => {
-    const child = execFile(program, args, { env, timeout: COMMAND_TIMEOUT }, (error, stdout) => {
+    const child = execFile(program, args, { env, cwd, timeout: COMMAND_TIMEOUT }, (error, stdout) => {
       if (!error) return resolve(stdout);
       let how = `could not be run (${error.code ?? error.signal})`;
       if (typeof error.code === 'number') how = `exited with status ${error.code}`;
@@ -59,6 +64,7 @@ export async function readSource(
   role: string,
   env: Env,
   server: Address | undefined,
+  cwd?: string,
 ): Promise<SuppliedPassword | undefined> {
   if ('env' in source) {
     const from = printable(source.env);
@@ -69,7 +75,7 @@ export async function readSource(
   if ('command' in source) {
     // Its arguments may hold a token.
     const from = `the command "${printable(source.command[0] ?? '')}"`;
-    return checked(await runCommand(source.command, env, from), from);
+    return checked(await runCommand(source.command, env, from, cwd), from);
   }
   if (!server) throw new AgentroleError('A password in the keychain is kept per server, and no database was given.');
   const stored = await readFromKeychain(role, server);

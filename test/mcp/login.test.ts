@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { listConnections, login } from '../../src/mcp/index.js';
@@ -45,6 +45,16 @@ test('a source is saved in place of the password', async () => {
   expect((await cli(['login', bare(), '--config', 'p.yaml'], { cwd: policy })).code).toBe(0);
   expect(await (await connectTo()).rows('SELECT 1')).toEqual([[1]]);
   expect(onDisk()).toBe(false);
+});
+
+test("a saved command runs in the folder that it was saved from, and never in the agent's", async () => {
+  const policy = policyText({ password: { command: ['sh', 'secret.sh'] } });
+  const cwd = folderWith({ 'p.yaml': policy, 'secret.sh': `echo ${PASSWORD}` });
+  expect((await cli(['login', bare(), '--config', 'p.yaml'], { cwd })).code).toBe(0);
+  const serve = (script) => cli(['serve'], { cwd: folderWith({ 'secret.sh': script }), stdin: '' });
+  expect((await serve('echo wrong')).code).toBe(0);
+  rmSync(cwd, { recursive: true });
+  expect(await serve(`echo ${PASSWORD}`)).toMatchObject({ code: 1, stderr: expect.stringContaining('"sh" exited') });
 });
 
 test('it asks only when the server wants a password', async () => {
