@@ -88,8 +88,11 @@ test("it is the user's alone, and another file or a newer format is refused", as
   appendFileSync(file, '{"v":2}\n');
   expect(() => add('SELECT 3')).toThrow('newer agentrole');
   await expect(queryLog()).rejects.toThrow('newer agentrole');
-  write(['notes\n']);
-  expect(() => add('SELECT 3')).toThrow('not a query log');
+  for (const other of ['notes\n', '{\n  "name": "shop"\n}\n', '{"version":1}\n']) {
+    write([other]);
+    expect(() => add('SELECT 3')).toThrow('not a query log');
+    expect(read().join('')).toBe(other);
+  }
 });
 
 test('SQL stays text in every format', async () => {

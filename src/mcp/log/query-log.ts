@@ -16,6 +16,8 @@ import {
 } from './entry.js';
 
 const TAIL = 4096;
+/** How a log starts, even if its first write was cut short. Any other JSON file is someone else's. */
+const OPENING = /^(\{"v":|(\{|\{"|\{"v|\{"v")($|\n($|\{))|$)/;
 
 function readFrom(fd: number, start: number, end: number): Buffer {
   const bytes = Buffer.allocUnsafe(end - start);
@@ -71,7 +73,7 @@ export class QueryLog {
   private flush(fd: number): void {
     const stats = fstatSync(fd);
     if (!stats.isFile()) throw new AgentroleError(`The query log must be a regular file, and ${this.file} is not.`);
-    if (stats.size > 0 && readFrom(fd, 0, 1).toString() !== '{')
+    if (!OPENING.test(readFrom(fd, 0, Math.min(stats.size, 5)).toString()))
       throw new AgentroleError(`${this.file} is not a query log. Move it away, or choose another with --log-file.`);
     if (stats.mode & 0o077 && process.platform !== 'win32') fchmodSync(fd, 0o600);
     for (let [record] = this.unwritten; record; [record] = this.unwritten) {
