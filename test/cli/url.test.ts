@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseJson } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
@@ -167,6 +167,15 @@ describe('with a database', () => {
     const named = [...stderr.matchAll(/Not pinned: "(\w+)"/g)].map(([, name]) => name);
     expect(named).toEqual(['admin', 'parts', 'variable', 'account', 'wide']);
     expect(stderr).not.toContain(PASSWORD);
+  });
+
+  test("wider entries that Claude Code keeps for one project in the user's file are pointed out too", async () => {
+    const { db } = await desk(server);
+    const { url, home } = project();
+    const mcpServers = { admin: { command: 'x', args: [db.url] }, own: { command: 'x', args: [db.urlOf('agent')] } };
+    writeFileSync(join(home, '.claude.json'), JSON.stringify({ projects: { '/shop': { mcpServers }, '/other': {} } }));
+    const { stderr } = await url('--db', db.url, '--client', 'claude-code', '--scope', 'user', '--write');
+    expect(stderr.match(/Not pinned: "[^"]+"/g)).toEqual(['Not pinned: "admin (project /shop)"']);
   });
 
   test("a desktop client's entry starts the server with no PATH, and holds no password", async () => {

@@ -51,6 +51,14 @@ async function readText(file: string): Promise<string> {
   }
 }
 
+/** `claude mcp add` puts a server here by default: in the user's file, under the project's folder. */
+const projectServers = ({ projects }: Entry, key: string): [string, unknown][] =>
+  Object.entries(isTable(projects) ? projects : {}).flatMap(([folder, project]) =>
+    Object.entries(isTable(project) && isTable(project[key]) ? project[key] : {}).map(
+      ([name, entry]): [string, unknown] => [`${name} (project ${folder})`, entry],
+    ),
+  );
+
 function edit(original: string, format: FileFormat, key: string, servers: Servers) {
   const settings = format.parse(original);
   const existing = isTable(settings) ? (settings[key] === undefined ? {} : settings[key]) : undefined;
@@ -80,7 +88,10 @@ function edit(original: string, format: FileFormat, key: string, servers: Server
     // The fault is in the edit, so the parser's line number would mislead.
   }
   if (!confirmed) throw new SyntaxError('its servers are laid out in a way that agentrole cannot edit');
-  const others = Object.fromEntries(Object.entries(existing).filter(([name]) => !Object.hasOwn(servers, name)));
+  const others = Object.fromEntries([
+    ...Object.entries(existing).filter(([name]) => !Object.hasOwn(servers, name)),
+    ...projectServers(settings, key),
+  ]);
   return { text, added, updated, others };
 }
 
