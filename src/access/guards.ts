@@ -18,6 +18,8 @@ export interface Breadth {
   readonly everything: boolean;
   /** An open route runs with rights other than its own, so its privileges do not bound what it reads. */
   readonly unbounded?: string;
+  /** A row policy that it is under rests on code that we cannot see into. */
+  readonly opaque: boolean;
 }
 
 /** Each protection that people count on, and what really stands behind it for this role. */
@@ -25,7 +27,7 @@ export function guardsOf(
   cluster: Cluster,
   name: string,
   verdict: Verdict,
-  { everything, unbounded }: Breadth,
+  { everything, unbounded, opaque }: Breadth,
 ): Guard[] {
   const role = cluster.roles.get(name);
   const setting = (key: string) => {
@@ -74,7 +76,14 @@ export function guardsOf(
       'It reaches no column that looks like a credential.',
       'It can read credentials; a read-only mode does not stop that.',
     ),
-    reading('Row policies apply', !verdict.bypassesRowSecurity, 'It gets past none.', 'It gets past row security.'),
+    reading(
+      'Row policies apply',
+      !verdict.bypassesRowSecurity && !opaque,
+      'It gets past none.',
+      verdict.bypassesRowSecurity
+        ? 'It gets past row security.'
+        : 'Undecided: a policy rests on code that could not be inspected.',
+    ),
     guard('Connection limit', limited, `At most ${role?.connections} at once.`, 'It has none.'),
     timeout && !/^0\D*$/.test(timeout)
       ? {

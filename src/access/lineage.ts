@@ -31,9 +31,26 @@ export function liveViews(top: Relation, database: Database): Relation[] {
   return [...closure([top].filter(isView), (view) => beneath(view).filter(isView))];
 }
 
-/** Everything that a view draws on, at any depth. */
-export const sourcesOf = (view: Relation, database: Database): Use[] =>
-  [...viewsUnder(view, database)].flatMap((each) => usesOf(each.view, database));
+/**
+ * Everything that a view draws on, at any depth. A materialized view also holds what its functions read, since they ran
+ * as its owner; `opaque` are those of them whose bodies are only text.
+ */
+export function sourcesOf(view: Relation, database: Database): { uses: Use[]; opaque: Routine[] } {
+  const beneath = (tree: Tree) => tree.reads.flatMap(({ relation }) => database.relations.get(relation)?.view ?? []);
+  const called = (tree: Tree) => tree.calls.flatMap((oid) => database.routines.get(oid) ?? []);
+  const views = [...viewsUnder(view, database)];
+  const materialized = views.flatMap((each) => (each.form === 'view' ? [] : (each.view ?? [])));
+  const stored = [
+    ...closure<Tree>(materialized, (tree) => [...beneath(tree), ...called(tree).flatMap(({ body }) => body ?? [])]),
+  ];
+  const trees = new Set([...views.flatMap((each) => each.view ?? []), ...stored]);
+  return {
+    uses: [...trees].flatMap((tree) => usesOf(tree, database)),
+    opaque: stored
+      .flatMap(called)
+      .filter((each) => !each.body && !each.builtin && !each.immutable && each.extension === null),
+  };
+}
 
 export const ancestorsOf = (table: Relation, database: Database): Relation[] =>
   table.parents.length === 0

@@ -24,8 +24,10 @@ const POLICY_JOBS = ['read', 'rows', 'no_insert', 'no_update', 'no_delete'] as c
 export type PolicyJob = (typeof POLICY_JOBS)[number];
 
 export const policyNames = memoize((role: string) => {
+  // Postgres simplifies a table's policies from the last name to the first, and stops at our `true`. One that it meets
+  // earlier has its functions inlined, which fails where the role may not use their schemas; hence the tilde.
   // A colon cannot be mistaken for the end of a role's name plus the start of a job's.
-  const entries = POLICY_JOBS.map((job) => [job, fitName(`agentrole:${role}`, `:${job}`)]);
+  const entries = POLICY_JOBS.map((job) => [job, fitName(`~agentrole:${role}`, `:${job}`)]);
   return Object.fromEntries(entries) as Record<PolicyJob, string>;
 });
 

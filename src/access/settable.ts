@@ -6,17 +6,29 @@ import { closure } from '../collections.js';
 const readsCatalog = (tree: Tree, database: Database) =>
   tree.reads.some(({ relation }) => !database.relations.has(relation));
 
-function distrust(routine: Routine): string | undefined {
+export interface UntrustedInput {
+  readonly what: string;
+  /** It is known to be in the role's hands, rather than merely out of our sight. */
+  readonly settable: boolean;
+}
+
+function distrust(routine: Routine): UntrustedInput | [] {
   if (routine.builtin) {
-    return SETTABLE_FUNCTIONS.includes(routine.name) ? `${routine.name}(), which the role can steer` : undefined;
+    return SETTABLE_FUNCTIONS.includes(routine.name)
+      ? { what: `${routine.name}(), which the role can steer`, settable: true }
+      : [];
   }
-  if (routine.body || routine.form === 'aggregate' || (routine.extension && routine.immutable)) return undefined;
-  if (routine.schema === 'auth') return `${routine.label}, which reads a setting that the role can set itself`;
-  return `${routine.label}, whose body Postgres keeps only as text (write it with RETURN or BEGIN ATOMIC)`;
+  if (routine.body || routine.form === 'aggregate' || (routine.extension && routine.immutable)) return [];
+  if (routine.readsSetting)
+    return { what: `${routine.label}, which reads a setting that the role can set itself`, settable: true };
+  return {
+    what: `${routine.label}, whose body Postgres keeps only as text (write it with RETURN or BEGIN ATOMIC)`,
+    settable: false,
+  };
 }
 
 /** What makes a row condition no filter: a value in the role's own hands, or code that we cannot see into. */
-export function untrustedInput(start: Tree, database: Database): string | undefined {
+export function untrustedInput(start: Tree, database: Database): UntrustedInput | undefined {
   const trees = closure([start], (tree): Tree[] => [
     ...tree.calls.flatMap((oid) => database.routines.get(oid)?.body ?? []),
     ...tree.reads.flatMap(({ relation }) => {
@@ -24,13 +36,11 @@ export function untrustedInput(start: Tree, database: Database): string | undefi
       return base?.form === 'view' && base.view ? base.view : [];
     }),
   ]);
-  for (const tree of trees) {
-    if (readsCatalog(tree, database)) return 'a system catalog, which shows settings that the role can set itself';
-    for (const oid of tree.calls) {
-      const routine = database.routines.get(oid);
-      const reason = routine && distrust(routine);
-      if (reason) return reason;
-    }
-  }
-  return undefined;
+  const inputs = [...trees].flatMap((tree) => [
+    ...tree.calls.flatMap((oid) => database.routines.get(oid) ?? []).flatMap(distrust),
+    ...(readsCatalog(tree, database)
+      ? [{ what: "a system catalog, which can show the role's own settings", settable: false }]
+      : []),
+  ]);
+  return inputs.find(({ settable }) => settable) ?? inputs[0];
 }

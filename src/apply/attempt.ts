@@ -4,33 +4,25 @@ import type { Snapshot } from '../catalog/snapshot.js';
 import { snapshotAfter } from '../catalog/take-snapshot.js';
 import { QueryError, type RunOptions, type Session } from '../connection/session.js';
 import { transactionsOf } from '../plan/batches.js';
-import { type Plan, type Step, statementsOf } from '../plan/plan.js';
-import { assertion } from '../plan/sql/assertion.js';
-import { transactionBody } from '../plan/sql/script.js';
+import { type Plan, statementsOf } from '../plan/plan.js';
+import { transactionBody } from '../plan/sql/transaction.js';
+import type { Failure } from './failure.js';
 import { BEGIN_WRITING } from './turn.js';
 
-/** With the wait for the locks, this keeps an application's query within its second if we vanish before COMMIT. */
-const IDLE_WHILE_LOCKING_MS = 1000;
-
-export interface Failure {
-  readonly error: QueryError;
-  /** The statement that failed, unless it is one that must not be shown. */
-  readonly sql?: string;
-  /** The transaction that it was part of. */
-  readonly steps: readonly Step[];
-}
+/** The server holds its replies back until its buffer fills, but sends a message at once, and them with it. */
+const FLUSH = `DO $$ BEGIN RAISE INFO 'committed'; END $$`;
 
 export type Attempt = { readonly committed: number; readonly warnings: string[] } & (
   | { readonly after: Snapshot }
   | { readonly failure: Failure }
 );
 
-/** Expects to be in the transaction that took `before`. `secret` statements end the last one. */
+/** Expects to be in the transaction that took `before`.  */
 export async function attempt(
   session: Session,
   plan: Plan,
   before: Snapshot,
-  secret: readonly string[],
+
   { signal, onProgress }: Pick<RunOptions, 'signal'> & { readonly onProgress: (done: number, total: number) => void },
 ): Promise<Attempt> {
   const transactions = transactionsOf(plan);
@@ -38,12 +30,9 @@ export async function attempt(
   const ends: number[] = [];
   for (const [index, steps] of transactions.entries()) {
     const isLast = index === transactions.length - 1;
-    const idle = steps.some((step) => step.lock === 'ACCESS EXCLUSIVE')
-      ? [`SET LOCAL idle_in_transaction_session_timeout = ${IDLE_WHILE_LOCKING_MS}`]
-      : [];
-    const closing = isLast ? [...secret, ...idle] : [...assertion(steps), 'COMMIT', ...BEGIN_WRITING];
-    for (const sql of [...transactionBody(steps), ...closing]) message.push(sql);
-    ends.push(isLast ? Number.POSITIVE_INFINITY : message.length - BEGIN_WRITING.length);
+    const closing = isLast ? [] : ['COMMIT', ...BEGIN_WRITING, FLUSH];
+    for (const sql of [...transactionBody(steps, { asserted: !isLast }), ...closing]) message.push(sql);
+    ends.push(isLast ? Number.POSITIVE_INFINITY : message.length - closing.length + 1);
   }
 
   const warnings: string[] = [];
@@ -59,9 +48,9 @@ export async function attempt(
     return { after, warnings, committed: committedAt(message.length) };
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
-    const sql = message[error.completed];
+    const sql = /^SQL statement "(.*?)"\nPL\/pgSQL/s.exec(error.context ?? '')?.[1] ?? message[error.completed];
     const steps = transactions[ends.findIndex((end) => end > error.completed)] ?? [];
-    const failure = { error, sql: sql !== undefined && secret.includes(sql) ? undefined : sql, steps };
+    const failure = { error, sql, steps };
     return { failure, warnings, committed: committedAt(error.completed) };
   }
 }

@@ -1,7 +1,7 @@
 import { BEGIN_READING } from '../catalog/take-snapshot.js';
 import type { Session } from '../connection/session.js';
 import type { Step } from '../plan/plan.js';
-import { ident, nameLiteral, printable } from '../quote.js';
+import { ident, literal, nameLiteral, printable } from '../quote.js';
 import { list } from '../words.js';
 import { TURN_HOLDERS } from './turn.js';
 
@@ -19,7 +19,12 @@ export async function describeBlocking(session: Session, steps: readonly Step[])
       UNION ALL SELECT 2, ${SESSION}, 'uncommitted changes' FROM pg_stat_activity a WHERE a.backend_xid IS NOT NULL)
     SELECT * FROM (SELECT DISTINCT ON (pid) * FROM waits WHERE rank = (SELECT min(rank) FROM waits) ORDER BY pid) s
     ORDER BY seconds DESC NULLS FIRST, pid`;
-  const results = await session.run([...BEGIN_READING, query, 'COMMIT']);
+  const results = await session.run([
+    ...BEGIN_READING,
+    `SELECT * FROM pg_prepared_xacts WHERE prepared < now() - interval '1s' ORDER BY prepared`,
+    query,
+    'COMMIT',
+  ]);
   const sessions = (results.at(-2) ?? []).map(({ pid, usename, application_name: application, seconds, holding }) => {
     const details = [
       usename && `role ${ident(String(usename))}`,
@@ -28,5 +33,10 @@ export async function describeBlocking(session: Session, steps: readonly Step[])
     ];
     return printable(`session ${pid} (${details.filter(Boolean).join(', ')}), which holds ${holding}`);
   });
-  return list(sessions, 3) || 'a session that has since moved on';
+  const prepared = (results.at(-3) ?? []).map(({ gid, owner, database }) =>
+    printable(
+      `the prepared transaction of ${ident(String(owner))} that ROLLBACK PREPARED ${literal(String(gid))} ends in database ${ident(String(database))}`,
+    ),
+  );
+  return list([...sessions, ...prepared], 3) || 'a session that has since moved on';
 }

@@ -5,11 +5,13 @@ import { QueryError } from '../connection/session.js';
 import type { Site } from '../connection/site.js';
 import { AgentroleError } from '../errors.js';
 import { isBlocked, type Plan, type Statement, statementsOf } from '../plan/plan.js';
+import { locksExclusively } from '../plan/sql/transaction.js';
 import { printable } from '../quote.js';
 import { count } from '../words.js';
-import { attempt, type Failure } from './attempt.js';
+import { attempt } from './attempt.js';
 import { describeBlocking } from './blocking.js';
 import type { Progress } from './events.js';
+import { explain, type Failure, IDLE_TOO_LONG, isContended, isCutOff, OVERTAKEN } from './failure.js';
 import { PlanBlockedError } from './plan-blocked-error.js';
 import { BEGIN_WRITING } from './turn.js';
 
@@ -32,9 +34,7 @@ export interface Job<P extends Plan> {
   /** Sees the first plan, and each later one that holds something new. It runs in our transaction. */
   inspect?(plan: P, snapshot: Snapshot): Promise<void>;
   /** Runs once a plan is approved, outside any transaction. The database is read again afterwards. */
-  prepare?(plan: P, snapshot: Snapshot): Promise<void>;
-  /** What `prepare` leaves changed, should the rest fail. */
-  readonly prepared?: string;
+  prepare?(plan: P, snapshot: Snapshot, changed: (what: string) => void): Promise<void>;
   /** Statements that end the last transaction and are never shown. */
   secret?(plan: P): Promise<readonly string[]>;
 }
@@ -43,32 +43,14 @@ export interface Execution<P extends Plan> {
   /** The first plan that was approved or, if nothing had to be done, the empty one. */
   readonly plan: P;
   readonly outcome: 'unchanged' | 'declined' | 'done';
+  /** The last transaction, with its secret, was ours. Otherwise another apply got there first. */
+  readonly finished: boolean;
   /** The database as it was left. */
   readonly snapshot: Snapshot;
 }
 
 const DEFAULT_LOCK_WAIT = 60_000;
 const MAX_FRUITLESS_TRIES = 4;
-
-/** Lock not available, our own statement timeout, deadlock, lock table full. */
-const CONTENDED = ['55P03', '57014', '40P01', '53200'];
-/** Something appeared or vanished between our reading and our statement. */
-const OVERTAKEN = ['23505', '42710', '42P06', '42P07', '42704', '42P01', '42703', '42883', '3F000', '3D000', '2BP01'];
-const IDLE_TOO_LONG = '25P03';
-
-const isContended = ({ code, message }: QueryError) =>
-  CONTENDED.includes(code) || (code === 'XX000' && message.startsWith('tuple concurrently'));
-
-function explain({ error, sql }: Failure): string {
-  const statement =
-    sql &&
-    !sql.startsWith('DO ') &&
-    error.code !== '08006' &&
-    `In: ${sql.length > 400 ? `${sql.slice(0, 400)}...` : sql}`;
-  return [error.message, error.detail, error.hint, statement]
-    .flatMap((line) => (line ? printable(line) : []))
-    .join('\n  ');
-}
 
 /** What a plan made after ours still holds that ours should have dealt with. New tables to open can wait. */
 function leftovers(ran: ReadonlySet<string>, again: Plan): Statement[] {
@@ -77,6 +59,7 @@ function leftovers(ran: ReadonlySet<string>, again: Plan): Statement[] {
 
 class Executor<P extends Plan> {
   private readonly approved = new Set<string>();
+  private readonly prepared = new Set<string>();
   private first?: P;
   private committed = 0;
   /** The connection was lost at a moment when the server may have gone on. */
@@ -129,7 +112,8 @@ class Executor<P extends Plan> {
     if (isNew || !this.first) await job.inspect?.(planned, snapshot);
     if (statements.length === 0) {
       await this.rollBack();
-      return { plan: this.first ?? planned, outcome: this.first ? 'done' : 'unchanged', snapshot };
+      const begun = this.committed > 0 && this.first;
+      return { plan: begun || planned, outcome: begun ? 'done' : 'unchanged', finished: false, snapshot };
     }
     if (isNew) {
       controls.review?.(planned);
@@ -137,9 +121,9 @@ class Executor<P extends Plan> {
       if (pauses) await this.rollBack();
       if (controls.confirm && !(await controls.confirm(planned))) {
         if (this.committed > 0) throw new AgentroleError('Stopped.');
-        return { plan: planned, outcome: 'declined', snapshot };
+        return { plan: planned, outcome: 'declined', finished: false, snapshot };
       }
-      await job.prepare?.(planned, snapshot);
+      await job.prepare?.(planned, snapshot, (what) => this.prepared.add(what));
       if (this.committed === 0) this.first = planned;
       for (const sql of statements) this.approved.add(sql);
       if (pauses) return void this.progressed(0);
@@ -149,13 +133,11 @@ class Executor<P extends Plan> {
     const exclusive = Math.ceil((batch?.exclusive ?? 0) / this.shrink);
     const plan = batch ? { ...planned, batch: { ...batch, exclusive } } : planned;
     const onProgress = (done: number, total: number) => controls.onProgress?.({ kind: 'running', done, total });
-    const tried = await attempt(site.session, plan, snapshot, (await job.secret?.(planned)) ?? [], {
-      signal,
-      onProgress,
-    });
+    const secret = (await job.secret?.(planned)) ?? [];
+    const tried = await attempt(site.session, plan, snapshot, { signal, onProgress });
     if (tried.committed > 0) this.progressed(tried.committed);
     if ('failure' in tried) {
-      this.uncertain = tried.failure.error.code === '08006' && batch !== undefined;
+      this.uncertain = isCutOff(tried.failure.error) && batch !== undefined;
       return tried.failure;
     }
 
@@ -172,11 +154,12 @@ class Executor<P extends Plan> {
       return void (await this.rollBack());
     }
     signal?.throwIfAborted();
-    await site.session.run(['COMMIT']).catch((error: QueryError) => {
-      this.uncertain = error.code === '08006';
+    // Postgres logs the whole message when any statement in it fails, and lock timeouts are routine.
+    await site.session.run([...secret, 'COMMIT']).catch((error: QueryError) => {
+      this.uncertain = isCutOff(error);
       throw error;
     });
-    return { plan: this.first ?? planned, outcome: 'done', snapshot: tried.after };
+    return { plan: this.first ?? planned, outcome: 'done', finished: true, snapshot: tried.after };
   }
 
   /** Returns once it is worth trying again. */
@@ -202,7 +185,7 @@ class Executor<P extends Plan> {
       controls.onProgress?.({ kind: 'waiting', message: `Waiting for ${blocking}.` });
     }
     // Each try for table locks holds up the application, so those grow rarer and ask for fewer.
-    const locking = steps.some((step) => step.lock === 'ACCESS EXCLUSIVE');
+    const locking = locksExclusively(steps);
     if (locking) this.shrink *= 2;
     const pause =
       Math.min(locking ? 3000 : 500, (locking ? 250 : 40) * 2 ** this.setbacks++) * (0.5 + Math.random() / 2);
@@ -223,14 +206,14 @@ class Executor<P extends Plan> {
   /** Adds what became of the database to an error that ends the run. */
   private withState(error: unknown): unknown {
     const aborted = this.controls.signal?.aborted;
-    if (!aborted && (!(error instanceof AgentroleError) || (!this.first && this.committed === 0))) return error;
+    const begun = this.first !== undefined || this.prepared.size > 0;
+    if (!aborted && !(error instanceof AgentroleError && begun)) return error;
     const safe =
       "The role's access to each table lies within the old policy or the new one; run the command again to finish.";
-    let state =
-      this.committed > 0
-        ? `${count(this.committed, 'statement')} had been committed. ${safe}`
-        : (this.first && this.job.prepared) || 'Nothing was changed.';
-    if (this.uncertain) state = `The server may have committed some or all of the plan. ${safe}`;
+    const parts = [...this.prepared];
+    if (this.uncertain) parts.push(`The server may have committed some or all of the plan. ${safe}`);
+    else if (this.committed > 0) parts.push(`${count(this.committed, 'statement')} had been committed. ${safe}`);
+    const state = parts.join(' ') || 'Nothing was changed.';
     if (aborted || !(error instanceof AgentroleError)) return new AgentroleError(`Interrupted. ${state}`);
     error.message += `\n${state}`;
     return error;

@@ -2,7 +2,7 @@ import type { Snapshot } from '../catalog/snapshot.js';
 import { QueryError, type Session } from '../connection/session.js';
 import { type Plan, statementsOf } from '../plan/plan.js';
 import { wrap } from '../plan/sql/render.js';
-import { PINNED_PATH, searchPathSql } from '../plan/sql/script.js';
+import { PINNED_PATH, searchPathSql } from '../plan/sql/transaction.js';
 import type { Policy } from '../policy/policy.js';
 import { PolicyError } from '../policy/policy-error.js';
 

@@ -8,6 +8,7 @@ import {
   stagePassword,
 } from '../connection/credentials.js';
 import { generatePassword, type SuppliedPassword, storeInKeychain, suppliedPassword } from '../connection/password.js';
+import { unstage } from '../connection/saved-passwords.js';
 import { scramVerifier } from '../connection/scram.js';
 import type { RolePolicy } from '../policy/policy.js';
 import type { Provider } from '../providers/provider.js';
@@ -63,16 +64,31 @@ export class RolePassword {
     ];
   }
 
+  /** Call once it is certain that the statement was not committed. */
+  async abandon(): Promise<void> {
+    const { role, admin, chosen } = this;
+    this.chosen = undefined;
+    if (admin && chosen && chosen.from === undefined) await unstage(roleAddress(admin, role.name, ''), chosen.password);
+  }
+
   /** Call once the statement is committed. */
   async settle(): Promise<PasswordOutcome | undefined> {
     const { role, admin, chosen } = this;
     if (!chosen || !admin) return chosen && { role: role.name, from: chosen.from };
     const address = roleAddress(admin, role.name, chosen.password);
-    if (chosen.from === undefined && !this.inKeychain) {
+    // The server has it by now, so if the keychain fails it stays in the file where it was staged.
+    const kept =
+      chosen.from !== undefined ||
+      (this.inKeychain &&
+        (await storeInKeychain(role.name, chosen.password, admin).then(
+          () => true,
+          () => false,
+        )));
+    if (!kept) {
       await saveConnection(address);
       return { role: role.name, file: await confirmPassword(address) };
     }
-    if (chosen.from === undefined) await storeInKeychain(role.name, chosen.password, admin);
+
     await this.saveSource(address, chosen.from);
     return { role: role.name, from: chosen.from ?? 'the system keychain' };
   }

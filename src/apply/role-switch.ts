@@ -7,8 +7,10 @@ import { SESSION_SETTINGS } from '../catalog/take-snapshot.js';
 import { QueryError, type Session } from '../connection/session.js';
 import { AgentroleError } from '../errors.js';
 import { toSql } from '../plan/sql/render.js';
+import { holdRole } from '../plan/sql/transaction.js';
 import { ident, literal } from '../quote.js';
 import { describeBlocking } from './blocking.js';
+import { isContended } from './failure.js';
 
 const TRIES = 50;
 const EXIT_WAIT_MS = 10_000;
@@ -31,7 +33,7 @@ export async function alterRole(
   cluster: Cluster,
   role: string,
   statements: readonly string[],
-  { force = false } = {},
+  { force = false, secret = [] as readonly string[] } = {},
 ): Promise<number> {
   for (let tries = 1; ; tries++) {
     // An agent's own uncommitted ALTER ROLE holds ours up until its session ends.
@@ -43,14 +45,14 @@ export async function alterRole(
         'SET LOCAL lock_timeout = 200',
         ...ending,
         ...statements,
-        'COMMIT',
+        ...(secret.length > 0 ? [holdRole(role)] : ['COMMIT']),
       ]);
+      // Postgres logs the whole of a message that fails, so a password goes only once the role is ours to change.
+      if (secret.length > 0) await session.run([...secret, 'COMMIT']);
       return results.flat().filter((row) => row.ended).length;
     } catch (error) {
       await session.run(['ROLLBACK']).catch(() => {});
-      const busy =
-        error instanceof QueryError &&
-        (['55P03', '40P01', '23505'].includes(error.code) || error.message.startsWith('tuple concurrently'));
+      const busy = error instanceof QueryError && (isContended(error) || error.code === '23505');
       if (!busy) throw error;
       if (tries === TRIES)
         throw new AgentroleError(`Could not change ${ident(role)}: held up by ${await describeBlocking(session, [])}.`);

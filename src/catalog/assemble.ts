@@ -183,7 +183,8 @@ export function assembleDatabase(row: DatabaseRow, cluster: Model.Cluster): Mode
     extensions: row.extensions.map((extension) => extension.name),
     allTablePublications: row.publications.map((publication) => publication.name),
     owned: row.owned,
-    embeddedSecrets: row.embeddedSecrets,
+    embeddedSecrets: row.embeddedSecrets.filter(({ object }) => object && !/\bpg_temp(_\d+)?\./.test(object)),
+    indexSchemas: row.indexSchemas,
     ledger: row.ledger,
   };
 }

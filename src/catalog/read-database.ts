@@ -29,6 +29,7 @@ function databaseQuery(focus?: readonly Oid[]) {
     rowsOf(routines.routines()).as('routines'),
     rowsOf(routines.operators()).as('operators'),
     rowsOf(routines.calls()).as('calls'),
+    rowsOf(routines.indexSchemas()).as('indexSchemas'),
     rowsOf(embeddedSecrets()).as('embeddedSecrets'),
   ]);
 }

@@ -28,6 +28,9 @@ export const routines = () =>
       'l.lanname as language',
       'l.lanpltrusted as trustedLanguage',
       'p.provolatile as volatility',
+      sql<boolean>`l.lanpltrusted and p.prosrc collate "C" ~* 'current_setting|auth"?[.]"?(uid|jwt|role|email|user_id)'`.as(
+        'readsSetting',
+      ),
       sql<string | null>`case when l.lanname in ('c', 'internal') then p.prosrc end`.as('symbol'),
       sql<boolean>`i.objoid is not null
         and not exists (select from aclexplode(i.initprivs) where grantee = 0)`.as('restricted'),
@@ -71,3 +74,13 @@ export const calls = () => sql<Call>`(
   from pg_depend d
   where d.refclassid in ('pg_proc'::regclass, 'pg_operator'::regclass) and d.refobjid >= ${FIRST_USER_OID}
     and d.classid not in ('pg_trigger'::regclass, 'pg_operator'::regclass))`;
+
+export const indexSchemas = () => sql<{ relation: Oid; schema: string }>`(
+  select distinct i.indrelid as relation, n.nspname as schema
+  from pg_depend d join pg_index i on i.indexrelid = d.objid join pg_proc p on p.oid = d.refobjid,
+    regexp_matches(lower(p.prosrc), '([[:alnum:]_]+)"?[[:space:]]*([.(])', 'g') word, pg_namespace n
+  where d.refclassid = 'pg_proc'::regclass and d.refobjid >= ${FIRST_USER_OID} and d.classid = 'pg_class'::regclass
+    and p.prolang = (select oid from pg_language where lanname = 'sql') and not p.prosecdef and p.proconfig is null
+    and case word[2] when '.' then n.nspname = word[1] else strpos(lower(p.prosrc), '.' || word[1]) = 0
+      and n.oid = (select min(pronamespace) from pg_proc where proname = word[1]::name) end
+  order by 1, 2)`;

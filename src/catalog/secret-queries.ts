@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { MARKER_PREFIX } from './marker.js';
 import { FIRST_USER_OID } from './pg-catalog.js';
 import { CODE_SHAPES, CREDENTIAL_SHAPES, SHAPE_HINTS } from './secret-shapes.js';
 import type { EmbeddedSecret } from './snapshot.js';
@@ -6,7 +7,7 @@ import type { EmbeddedSecret } from './snapshot.js';
 /** The same on every local Supabase stack, and published in its documentation. */
 const DEVELOPMENT_JWT_SECRET = 'super-secret-jwt-token-with-at-least-32-characters-long';
 
-const SECRET_SETTING = '^[^=]*(secret|password|passwd|token|api_?key|[._]key)[^=]*=.{8}';
+const SECRET_SETTING = '^[^=]*(secret|password|passwd|token|api_?key|[._]key)=[^ ]{8}';
 
 /** A parse tree spells each constant as a list of bytes. This turns the longer ones back into text. */
 const constantsOf = (catalog: string, tree: string, where = 'true') =>
@@ -17,7 +18,7 @@ const constantsOf = (catalog: string, tree: string, where = 'true') =>
       where part ~ '^([2-9][0-9]|[0-9]{3,}) [[]')
     from ${catalog} where oid >= ${FIRST_USER_OID} and ${where} and ${tree}::text like '%:constlen -1 %'`);
 
-/** Places in the catalog, which every role can read, that hold a credential. */
+/** Places in the catalog, which every role can read, that hold a credential. Those that an agent can write are left out. */
 export const embeddedSecrets = () => sql<EmbeddedSecret>`(
   select t.place, case when t.class = 'pg_rewrite'::regclass then (select ev_class::regclass::text from pg_rewrite where oid = t.oid)
     when t.class = 'pg_attrdef'::regclass then (select (pg_identify_object('pg_class'::regclass, adrelid, adnum)).identity
@@ -27,7 +28,8 @@ export const embeddedSecrets = () => sql<EmbeddedSecret>`(
     select 'pg_proc'::regclass as class, oid, 0 as part, 'body' as place,
       concat_ws(' ', prosrc, proconfig::text) collate "C" as text
     from pg_proc where oid >= ${FIRST_USER_OID}
-    union all select classoid, objoid, objsubid, 'comment', description from pg_description where objoid >= ${FIRST_USER_OID}
+    union all select classoid, objoid, objsubid, 'comment', description from pg_description
+      where objoid >= ${FIRST_USER_OID} and classoid <> 'pg_largeobject'::regclass
     union all select classoid, objoid, 0, 'comment', description from pg_shdescription
     union all select 'pg_trigger'::regclass, oid, 0, 'arguments', replace(encode(tgargs, 'escape'), chr(92) || '000', ' ')
       from pg_trigger where tgnargs > 0
@@ -44,7 +46,9 @@ export const embeddedSecrets = () => sql<EmbeddedSecret>`(
       then t.text ~ any (array[${sql.join([...CREDENTIAL_SHAPES, ...CODE_SHAPES])}]) end end
   union
   select 'setting', split_part(c, '=', 1)
-  from (select unnest(setconfig) from pg_db_role_setting union all select unnest(proconfig) from pg_proc where oid >= ${FIRST_USER_OID}) s(c)
+  from (select unnest(setconfig) from pg_db_role_setting
+    where not starts_with(coalesce(shobj_description(setrole, 'pg_authid'), ''), ${MARKER_PREFIX})
+    union all select unnest(proconfig) from pg_proc where oid >= ${FIRST_USER_OID}) s(c)
   where case when split_part(c, '=', 1) like '%.%' and strpos(c, ${DEVELOPMENT_JWT_SECRET}) = 0
     then c ~* ${SECRET_SETTING} or c ~ any (array[${sql.join(CREDENTIAL_SHAPES)}]) end
   order by 2, 1)`;

@@ -10,7 +10,7 @@ export const CREDENTIAL_SHAPES: readonly string[] = [
     `${KEY}{16}`,
   '(^|[^A-Za-z0-9])(sk-[A-Za-z0-9]{20}|AKIA[0-9A-Z]{16})',
   'PRIVATE KEY-----(\\s|\\\\n)*[A-Za-z0-9+/]{16}',
-  `://[^\\s:/@'"]+:[^\\s/@'"$%{<*[]{3,}@`,
+  `://[^\\s:/@'"]+:(?!(my|your|the)?[_-]?(pass(word|wd)?|PASS(WORD)?|pwd|secret|x+|X+)@)[^\\s/@'"$%{<*[]{3,}@`,
   'hooks[.]slack[.]com/services/T[A-Z0-9]+/B',
 ];
 
@@ -19,7 +19,7 @@ export const CODE_SHAPES: readonly string[] = [
   `(host|dbname|user)=[^'\\n]*password=[^\\s'"$%|<*]{3}`,
   `Bearer ${KEY}*[0-9][A-Za-z0-9_.-]{16}`,
   `(secret|SECRET|[kK]ey|KEY|[tT]oken|TOKEN|password|PASSWORD)['"]?( +[A-Za-z]+)* *(:=|=>|=|,|:) *['"]([A-Za-z0-9+/=_-]*[A-Za-z][0-9]+[A-Za-z]+[0-9][A-Za-z0-9+/=_-]{16})`,
-  `pgp_sym_(en|de)crypt(_bytea)? *[(][^;']*, *'[^']{4,}' *[,)]`,
+  `pgp_sym_(en|de)crypt(_bytea)? *[(][^;',]*, *'[^']{4,}' *[,)]`,
 ];
 
 /** Each shape above contains one of these. Testing for them first spares most databases the cost of compiling it. */

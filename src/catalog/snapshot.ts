@@ -164,6 +164,8 @@ export interface Routine extends Securable {
   readonly language: string;
   readonly trustedLanguage: boolean;
   readonly immutable: boolean;
+  /** Its text calls `current_setting`, or one of Supabase's functions that do. */
+  readonly readsSetting: boolean;
   /** The C symbol, which identifies an extension's function under any name. */
   readonly symbol: string | null;
   readonly extension: string | null;
@@ -208,6 +210,8 @@ export interface Database {
   readonly objects: readonly Securable[];
   readonly foreignKeys: readonly { readonly from: Oid; readonly to: Oid }[];
   readonly extensions: readonly string[];
+  /** Planning any query on the table inlines its indexes' SQL functions, which name these schemas or their functions. */
+  readonly indexSchemas: readonly { readonly relation: Oid; readonly schema: string }[];
   readonly allTablePublications: readonly string[];
   /** A few of each role's objects, by description. Temporary and large objects do not count. */
   readonly owned: readonly { readonly role: string; readonly object: string }[];

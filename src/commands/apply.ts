@@ -65,7 +65,7 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
     let begun = false;
     let setting: RolePassword[] = [];
 
-    const { plan, outcome, snapshot } = await execute(
+    const { plan, outcome, finished, snapshot } = await execute(
       site,
       {
         roles: [...passwords.keys()],
@@ -96,15 +96,19 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
     );
     if (outcome === 'declined') return { plan, outcome, passwords: [], logins: [], ok: false };
 
+    if (!finished) setting = [];
+    for (const password of passwords.values()) if (!setting.includes(password)) await password.abandon();
     const settling = Promise.all(setting.map((password) => password.settle()));
     const testing = plan.roles.map(async (role) => {
       const password = passwords.get(role.name);
       if (!password || (outcome === 'unchanged' && !(await password.isStranded()))) return [];
-      return testLogin(snapshot, plan, role, password, {
+      const test = await testLogin(snapshot, plan, role, password, {
         tables: TABLES_TO_TRY,
         fresh: setting.includes(password),
         save: true,
       });
+      // A stranded password may never have reached the server.
+      return outcome === 'unchanged' && !passed(test) ? [] : test;
     });
     const [settled, tested] = await Promise.all([settling, Promise.all(testing)]);
     const logins = tested.flat();

@@ -75,6 +75,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditReport> {
       everything:
         open.some(({ rule }) => rule === 'ownership') ||
         scope.principals.some(({ superuser, grantees }) => superuser || grantees.has('pg_read_all_data')),
+      opaque: findings.some(({ rule }) => rule === 'opaque-policy'),
       unbounded: open.find(({ rule }) => BORROWED_RIGHTS.includes(rule))?.id,
     };
     return {

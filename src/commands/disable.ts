@@ -1,7 +1,7 @@
 import { alterRole, endSessions } from '../apply/role-switch.js';
 import type { Marker } from '../catalog/marker.js';
 import type { Cluster } from '../catalog/snapshot.js';
-import type { Session } from '../connection/session.js';
+import { QueryError, type Session } from '../connection/session.js';
 import { AgentroleError } from '../errors.js';
 import type { Target } from '../plan/plan.js';
 import { toSql } from '../plan/sql/render.js';
@@ -23,7 +23,12 @@ const switching = ({ role, marker }: Managed, state: Marker['state']) => [
 /** Returns how many sessions it ended. */
 export async function switchOff(session: Session, cluster: Cluster, managed: Managed): Promise<number> {
   const { name } = managed.role;
-  const ended = await alterRole(session, cluster, name, switching(managed, 'disabled'), { force: true });
+  const statements = switching(managed, 'disabled');
+  const ended = await alterRole(session, cluster, name, statements, { force: true }).catch((error: unknown) => {
+    // An admin that may not end sessions can still stop new ones.
+    if (error instanceof QueryError && error.code === '42501') return alterRole(session, cluster, name, statements);
+    throw error;
+  });
   return Math.max(ended, await endSessions(session, cluster, name));
 }
 
@@ -32,12 +37,17 @@ export function disable(options: RoleOptions = {}): Promise<SwitchResult> {
   return visiting(options, roleNames(options), async (visit, names) => {
     // A role that the policy lists but that was never applied must not keep the others from being stopped.
     const { cluster, roles, target, provider } = await managedRoles(visit, names, true);
-    const results = [];
+    const results: SwitchResult['roles'][number][] = [];
+    const failures: string[] = [];
     for (const managed of roles) {
       const { name, login } = managed.role;
-      const sessionsEnded = await switchOff(visit.site.session, cluster, managed);
-      results.push({ name, changed: login || managed.marker.state !== 'disabled', sessionsEnded });
+      await switchOff(visit.site.session, cluster, managed).then(
+        (sessionsEnded) => results.push({ name, changed: login || managed.marker.state !== 'disabled', sessionsEnded }),
+        (error: Error) => failures.push(`${ident(name)}: ${error.message}`),
+      );
     }
+    if (failures.length > 0)
+      throw new AgentroleError([...failures, ...results.map(({ name }) => `${ident(name)} is disabled.`)].join('\n'));
     return { target, roles: results, notes: provider.notes.disable ? [provider.notes.disable] : [] };
   });
 }

@@ -9,6 +9,7 @@ import { forgetConnection } from '../connection/credentials.js';
 import type { Plan } from '../plan/plan.js';
 import { type DestroyPlan, planDestroy } from '../plan/plan-destroy.js';
 import { planDetach } from '../plan/plan-detach.js';
+import { ident } from '../quote.js';
 import { switchOff } from './disable.js';
 import type { RoleOptions } from './managed-roles.js';
 import { roleNames, type Visit, visiting } from './options.js';
@@ -38,11 +39,18 @@ export function detach(options: RemoveOptions = {}): Promise<RemoveResult> {
 }
 
 /** A session outlives DROP ROLE with PUBLIC's privileges, and then nobody but a superuser can end it. So it goes first. */
-async function stopRoles({ site }: Visit, plan: DestroyPlan, { cluster }: Snapshot): Promise<void> {
+async function stopRoles(
+  { site }: Visit,
+  plan: DestroyPlan,
+  { cluster }: Snapshot,
+  changed: (what: string) => void,
+): Promise<void> {
   for (const { name, action } of plan.roles) {
     const role = cluster.roles.get(name);
     const marker = markerOf(role);
-    if (action === 'drop' && role && marker) await switchOff(site.session, cluster, { role, marker });
+    if (action !== 'drop' || !role || !marker) continue;
+    await switchOff(site.session, cluster, { role, marker });
+    changed(`${ident(name)} has been disabled; agentrole enable undoes that.`);
   }
   for (const { database, statements } of plan.elsewhere) {
     const sql = statements.map((statement) => statement.sql);
@@ -57,9 +65,8 @@ export function destroy(options: RemoveOptions = {}): Promise<RemoveResult<Destr
     const job = {
       roles,
       plan: (snapshot: Snapshot) => planDestroy(visit.input(snapshot), roles),
-      prepare: (plan: DestroyPlan, snapshot: Snapshot) => stopRoles(visit, plan, snapshot),
+      prepare: stopRoles.bind(undefined, visit),
       footprints: true,
-      prepared: 'The role has been disabled.',
     };
     if (options.dryRun) return preview(visit, job);
     const { plan, outcome } = await execute(site, job, options);

@@ -67,7 +67,9 @@ export function rotate(options: RoleOptions = {}): Promise<RotateResult> {
         site.address,
         options.env,
       );
-      const supplied = password.inKeychain ? undefined : await password.fromSource();
+      // The keychain is asked too, so that one that is locked stops this before anything changes.
+      const given = await password.fromSource();
+      const supplied = password.inKeychain ? undefined : given;
       if (supplied && (await isCurrent(visit, role, supplied.password))) {
         throw new AgentroleError(
           `${supplied.from} gives ${ident(role.name)}'s current password. Put a new one there, then rotate again.`,
@@ -78,9 +80,14 @@ export function rotate(options: RoleOptions = {}): Promise<RotateResult> {
       jobs.push({ role, password });
     }
 
-    const results = [];
+    const results: RotateResult['roles'][number][] = [];
     for (const { role, password } of jobs) {
-      await alterRole(site.session, cluster, role.name, await password.statement(provider, { fresh: true }));
+      const secret = await password.statement(provider, { fresh: true });
+      await alterRole(site.session, cluster, role.name, [], { secret }).catch((error: Error) => {
+        if (results.length > 0)
+          error.message += `\nAlready rotated: ${results.map((each) => ident(each.role)).join(', ')}.`;
+        throw error;
+      });
       const outcome = { role: role.name, ...(await password.settle()) };
       const [address] = await password.candidates();
       const usable = address && role.login && (role.expires === null || Date.parse(role.expires) > Date.now());

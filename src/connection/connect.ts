@@ -13,7 +13,7 @@ const CANCEL_PATIENCE = 10_000;
 
 function queryError(error: unknown, completed: number): QueryError {
   if (error instanceof pg.DatabaseError) {
-    return new QueryError(error.message, error.code ?? 'XX000', completed, error.detail, error.hint);
+    return new QueryError(error.message, error.code ?? 'XX000', completed, error.detail, error.hint, error.where);
   }
   return new QueryError(`The connection to the database was lost (${causeOf(error).message}).`, '08006', completed);
 }

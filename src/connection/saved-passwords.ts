@@ -40,6 +40,12 @@ export async function stage(login: Login, password: string): Promise<string> {
   return add(login, { password, generation: 0, replaces: confirmedFiles(await passwordRecords(login)) });
 }
 
+export async function unstage(login: Login, password: string): Promise<void> {
+  await removeRecords(
+    (await passwordRecords(login)).filter((record) => record.generation === 0 && record.password === password),
+  );
+}
+
 export async function confirm(login: Login, password: string): Promise<string> {
   const records = await passwordRecords(login);
   const same = records.filter((record) => record.password === password);

@@ -32,6 +32,8 @@ export class QueryError extends AgentroleError {
     readonly completed: number,
     readonly detail?: string,
     readonly hint?: string,
+    /** Where, within a block or function. */
+    readonly context?: string,
   ) {
     super(message);
   }

@@ -8,7 +8,12 @@ const MAX_STEPS = 1500;
 const SMALL_CATALOG_COLUMNS = 15_000;
 const SMALL_PLAN_STEPS = 300;
 
-const isExclusive = (step: Step) => step.lock === 'ACCESS EXCLUSIVE';
+/** A lock that cannot be taken beforehand is waited for while the others are held, so few such fit in a transaction. */
+function exclusiveLocks({ lock, lockable, statements }: Step): number {
+  const late =
+    (lock === 'ACCESS EXCLUSIVE' && !lockable) || statements.some(({ change }) => change.kind === 'drop-view');
+  return late ? MAX_EXCLUSIVE / 4 : Number(lock === 'ACCESS EXCLUSIVE');
+}
 
 /** How large a batch may be, or nothing where one transaction is safe. */
 export function batchSize({ cluster, database }: Snapshot, steps: readonly Step[]): BatchSize | undefined {
@@ -18,7 +23,7 @@ export function batchSize({ cluster, database }: Snapshot, steps: readonly Step[
   const size = { steps: slots, exclusive: Math.min(MAX_EXCLUSIVE, slots) };
   if (steps.reduce((sum, step) => sum + weightOf(step), 0) > slots) return size;
 
-  const exclusive = steps.filter(isExclusive).length;
+  const exclusive = steps.reduce((sum, step) => sum + exclusiveLocks(step), 0);
   if (exclusive === 0) return undefined;
   let columns = 0;
   for (const relation of database.relations.values()) columns += relation.columns.length;
@@ -35,7 +40,7 @@ export function transactionsOf({ steps, batch }: Pick<Plan, 'steps' | 'batch'>):
   const transactions: Step[][] = [];
   let [current, weight, exclusive] = [[] as Step[], 0, 0];
   for (const step of steps) {
-    const locks = exclusive + Number(isExclusive(step));
+    const locks = exclusive + exclusiveLocks(step);
     // Whatever shares a transaction with an exclusive lock makes the application wait for it too.
     const most = locks > 0 ? Math.min(batch.steps, 2 * batch.exclusive) : batch.steps;
     const full = weight + weightOf(step) > most || locks > batch.exclusive;
@@ -45,7 +50,7 @@ export function transactionsOf({ steps, batch }: Pick<Plan, 'steps' | 'batch'>):
     }
     current.push(step);
     weight += weightOf(step);
-    exclusive += Number(isExclusive(step));
+    exclusive += exclusiveLocks(step);
   }
   transactions.push(current);
   return current.at(-1)?.phase === 'finish' && exclusive === 0 ? transactions : [...transactions, []];

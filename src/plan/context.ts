@@ -39,7 +39,10 @@ export function contextOf(input: PlanInput, roles: readonly string[]): Context {
   const { cluster, database } = snapshot;
   const graph = new RoleGraph(cluster, database.name);
   const subjects = new Set(roles);
-  const others = [...cluster.roles.values()].filter((role) => !subjects.has(role.name) && !role.name.startsWith('pg_'));
+  const runAs = new Set([...database.relations.values(), ...database.routines.values()].map(({ owner }) => owner));
+  const others = [...cluster.roles.values()].filter(
+    (role) => !subjects.has(role.name) && (!role.name.startsWith('pg_') || runAs.has(role.name)),
+  );
   return {
     ...input,
     cluster,

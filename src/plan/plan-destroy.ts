@@ -47,10 +47,11 @@ export function dropOwned(context: Context, role: Role): Statement[] {
     inherit: cluster.version >= 16,
   } as const;
   const has = authority.admin.superuser || authority.admin.grantees.has(role.name);
-  return [
-    ...(has ? [] : [statement(membership, 'neutral', rest)]),
-    statement({ kind: 'drop-owned', role: role.name }, 'closes', rest),
-  ];
+  const drop = statement({ kind: 'drop-owned', role: role.name }, 'closes', rest);
+  if (has) return [drop];
+  // Left in place, the membership would put the admin under the role's row policies.
+  const handBack = statement({ kind: 'revoke-membership', role: role.name, member: cluster.user }, 'neutral', rest);
+  return [statement(membership, 'neutral', rest), drop, handBack];
 }
 
 /** Where else the role has something: databases that need a destroy of their own, and those with mere leftovers. */

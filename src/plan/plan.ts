@@ -30,6 +30,8 @@ export interface Statement {
   readonly role?: string;
   /** Set where it holds an expression from the policy. Everything else runs with `pg_catalog` alone. */
   readonly searchPath?: readonly string[];
+  /** The role's comment as the plan saw it. `disable` takes no turn, so this statement must not run once that has changed. */
+  readonly expects?: string | null;
   /** Set where the connected role may not run it. */
   readonly needs?: Needs;
 }

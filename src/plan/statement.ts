@@ -6,7 +6,7 @@ import { toSql } from './sql/render.js';
 export const statement = (
   change: Change,
   direction: Direction = 'neutral',
-  rest: Pick<Statement, 'role' | 'needs' | 'searchPath'> = {},
+  rest: Pick<Statement, 'role' | 'needs' | 'searchPath' | 'expects'> = {},
 ): Statement => ({ sql: toSql(change), change, direction, ...rest });
 
 /** Leaves the rest of the snapshot's object behind. */

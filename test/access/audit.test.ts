@@ -80,6 +80,16 @@ test('it follows SET ROLE, which has_table_privilege does not', async () => {
 
 test.each([
   ["an owner's view", 'CREATE VIEW v AS TABLE notes; GRANT SELECT ON v TO textbook', 'TABLE v'],
+  [
+    "a helper's setting",
+    `CREATE FUNCTION team() RETURNS text LANGUAGE sql AS $$ SELECT current_setting('app.team', true) $$; GRANT SELECT ON notes TO textbook; CREATE POLICY p ON notes USING (team = team())`,
+    "SET app.team = 'b'; TABLE notes",
+  ],
+  [
+    'a setting beneath a view',
+    "ALTER TABLE notes FORCE ROW LEVEL SECURITY; CREATE POLICY p ON notes USING (team = current_setting('app.team', true)); CREATE VIEW v AS TABLE notes; GRANT SELECT ON v TO textbook",
+    "SET app.team = 'b'; TABLE v",
+  ],
   ['a partition', 'GRANT SELECT ON rest TO textbook', 'TABLE rest'],
   [
     'a setting',
@@ -99,4 +109,19 @@ test.each([
 test('an unknown role gets a suggestion', async () => {
   const db = await server.fixture('plain');
   await expect(audit({ db: db.url, role: 'amdin' })).rejects.toThrow(/Did you mean "admin"/);
+});
+
+test('a policy that rests on opaque code is undecided, and its guard does not count as holding', async () => {
+  const schema = `CREATE TABLE notes (team text); ALTER TABLE notes ENABLE ROW LEVEL SECURITY; ${TEXTBOOK} GRANT SELECT ON notes TO textbook;
+    CREATE FUNCTION team() RETURNS text LANGUAGE sql AS $$ SELECT 'a' $$; CREATE POLICY p ON notes USING (team = team())`;
+  const report = await audit({ db: (await server.fixture('plain', { schema })).urlOf('textbook') });
+  expect(idsOf(report, 'listed')).toContain('opaque-policy:public.notes');
+  expect(enforcer(report, 'Row policies apply')).toBe('nothing');
+});
+
+test("a managed role's dropped condition is seen with no policy at hand", async () => {
+  const db = await server.fixture('neon', { schema: SUPPORT_DESK });
+  await applyFor(db, { read: { orders: { rows: 'id = 1' } } });
+  await db.as(db.owner, 'DROP POLICY "~agentrole:agent:rows" ON orders');
+  expect(idsOf(await audit({ db: db.urlOf('agent') }))).toEqual(['edited-filter:public.orders']);
 });

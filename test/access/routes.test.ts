@@ -8,6 +8,7 @@ import {
   asAgent,
   checkFor,
   DENIED,
+  hold,
   idsOf,
   optionsFor,
   outcome,
@@ -352,8 +353,12 @@ describe('a credential in the catalog', () => {
     const schema = `CREATE FUNCTION private.login(password text, token text) RETURNS text LANGUAGE plpgsql AS $$
       DECLARE secret text := current_setting('app.jwt_secret'); key text := 'user_notification_preferences_v2';
       BEGIN RETURN format('postgres://%s:%s@host/db host=x password=%s', 'Bearer ' || token, password, secret); END $$;
-      COMMENT ON TABLE vault IS 'See https://example.com:8080/a@b, or postgres://user:<password>@host. Keys look like sk_live_...'`;
-    expect(idsOf(await planFor(await setUp(schema), agent))).toEqual([]);
+      ALTER FUNCTION private.login SET search_path = public;
+ COMMENT ON COLUMN vault.v IS 'Such as postgres://user:password@host/db, or pgp_sym_encrypt(t, k, ''cipher-algo=aes256'')';
+ COMMENT ON TABLE vault IS 'See https://example.com:8080/a@b, or postgres://user:<password>@host. Keys look like sk_live_...'`;
+    expect(
+      idsOf(await planFor(await setUp(schema, "ALTER DATABASE shop SET app.token_ttl = 'fifteen-minutes'"), agent)),
+    ).toEqual([]);
   });
 });
 
@@ -395,4 +400,40 @@ test('what is not modelled is undecided', async () => {
     'untrusted-language:internal',
     'implicit-definer:private.on_ddl()',
   ]);
+});
+
+test("a function that another managed role's view needs is not closed behind its back", async () => {
+  const db = await setUp(
+    "CREATE FUNCTION f() RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT 1'; CREATE VIEW v AS SELECT f()",
+  );
+  const viewer = { roles: { second: { read: ['v'] } }, ...accept('definer-function:public.f()') };
+  await applyFor(db, undefined, viewer);
+  expect(idsOf(await planFor(db, agent))).toEqual(['definer-function:public.f()']);
+  await destroy({ db: db.url, role: 'second' });
+  await applyFor(db, agent);
+  expect(idsOf(await planFor(db, undefined, viewer))).toEqual(['definer-function:public.f()']);
+});
+
+test('a predefined role that a function runs as keeps what it had', async () => {
+  const definer = (name, body) =>
+    `CREATE FUNCTION ${name}() RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT ${body}';`;
+  const db = await setUp(definer('f', '1') + definer('g', 'public.f()'), 'ALTER FUNCTION g OWNER TO pg_database_owner');
+  await applyFor(db, agent);
+  expect(await db.as('app', 'SELECT g()')).toEqual([{ g: 1 }]);
+});
+
+test('nothing that an agent can make blocks the next apply', async () => {
+  const db = await setUp('');
+  const roles = { agent, second: agent };
+  await applyFor(db, undefined, { roles });
+  await asAgent(
+    db,
+    `SELECT lo_create(99999); COMMENT ON LARGE OBJECT 99999 IS 'postgres://a:a1B2c3D4@h'; GRANT ALL ON LARGE OBJECT 99999 TO PUBLIC, second;
+    ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC, second`,
+  );
+  await hold(
+    db.urlOf('agent'),
+    "BEGIN READ WRITE; CREATE FUNCTION pg_temp.f() RETURNS text LANGUAGE sql AS $$ SELECT 'postgres://a:a1B2c3D4@h' $$; COMMIT",
+  );
+  expect((await applyFor(db, undefined, { roles })).outcome).toBe('unchanged');
 });

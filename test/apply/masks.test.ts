@@ -123,3 +123,31 @@ test('detach, migrate, apply works and exposes nothing in between', async () => 
   await applyFor(db, { read: { ...before.read, people: { mask: { email: 'email' } } } });
   expect(await asAgent(db, 'TABLE orders')).toEqual([{ region: '1' }]);
 });
+
+test.each([
+  ['extract(year FROM date(note))', true],
+  ['left(born::text, 4)', true],
+  ["'' || born", true],
+  ['seen::date', true],
+  ["date_trunc('month', seen)", true],
+  ['extract(year FROM born)', false],
+  ["to_char(born, 'YYYY')", false],
+  ["(seen AT TIME ZONE 'UTC')::date", false],
+])('the mask %s blocks: %s', async (sql, blocks) => {
+  const db = await server.fixture('plain', {
+    schema: 'CREATE TABLE d (x int, note text, born date, seen timestamptz)',
+  });
+  expect(idsOf(await planFor(db, { read: { d: { mask: { x: { sql } } } } }))).toEqual(blocks ? ['mask:public.d'] : []);
+});
+
+test("a mask applies where PUBLIC's default privileges are closed in the same plan, and shadows no other table", async () => {
+  const more = 'ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC';
+  const db = await server.fixture('plain', {
+    schema: `${schema}; CREATE SCHEMA crm; CREATE TABLE crm.people (note text); ${more}`,
+  });
+  await applyFor(db, { read: { 'public.people': null, 'crm.people': { mask: { note: 'redact' } } } });
+  expect(await asAgent(db, 'SELECT id FROM people')).toHaveLength(3);
+  expect(await column(db.superuser(`SELECT has_table_privilege('app', 'agent."crm.people"', 'SELECT')`))).toEqual([
+    false,
+  ]);
+});

@@ -146,6 +146,8 @@ describe('a condition', () => {
     'team = sly()',
     "team = (SELECT setting FROM pg_settings WHERE name = 'application_name')",
     'team = current_schema',
+    'id < extract(day FROM current_date)',
+    "now()::date > '2020-01-01'",
   ])('blocks if it is %s', async (condition) => {
     const db = await server.fixture('supabase', { schema });
     expect(idsOf(await planFor(db, rows(condition)))).toContain('condition:public.notes');
@@ -209,4 +211,39 @@ test('a publication of all tables blocks the ledger, which would stop its subscr
   expect(idsOf(await planFor(db))).toEqual([]);
   expect(idsOf(await planFor(db, undefined, { rls: 'all' }))).toEqual(['published-ledger:everything']);
   await applyFor(db, undefined, { rls: 'all', ...accept('published-ledger:everything') });
+});
+
+test("an application's policy whose helper uses a closed schema does not break the role's reads", async () => {
+  const schema = `${GUARDED} CREATE FUNCTION me() RETURNS text LANGUAGE sql STABLE AS 'SELECT auth.email()';
+    CREATE POLICY tenant_isolation ON notes USING (team = me())`;
+  const db = await server.fixture('supabase', { schema });
+  await applyFor(db, rows('all'));
+  expect(await visible(db)).toBe(30);
+  await db.as(db.owner, 'ALTER POLICY tenant_isolation ON notes RENAME TO "über"');
+  expect(idsOf(await planFor(db, rows('all')))).toEqual(['policy-conflict:public.notes']);
+});
+
+test.each([false, true])(
+  'a condition moves to a table or function that takes the old name (view: %s)',
+  async (view) => {
+    const make = (team, most) =>
+      `CREATE TABLE teams AS SELECT '${team}' AS name; CREATE FUNCTION most() RETURNS int RETURN ${most};`;
+    const db = await server.fixture('neon', { schema: NOTES + make('a', 30) });
+    const policy = {
+      read: { teams: null, notes: { rows: 'team IN (SELECT name FROM teams) AND id <= most()', view } },
+    };
+    await applyFor(db, policy);
+    await db.as(db.owner, "ALTER TABLE teams RENAME TO old; CREATE TABLE teams AS SELECT 'b' AS name");
+    await applyFor(db, policy);
+    expect(await visible(db)).toBe(20);
+    await db.as(db.owner, 'ALTER FUNCTION most RENAME TO was; CREATE FUNCTION most() RETURNS int RETURN 12');
+    await applyFor(db, policy);
+    expect(await visible(db)).toBe(2);
+  },
+);
+
+test('two conditions that read each other are refused', async () => {
+  const db = await server.fixture('neon', { schema: `${NOTES} CREATE TABLE other (id int)` });
+  const read = { notes: { rows: 'id IN (SELECT id FROM other)' }, other: { rows: 'id IN (SELECT id FROM notes)' } };
+  await expect(planFor(db, { read })).rejects.toThrow(/leads back to its own table/);
 });

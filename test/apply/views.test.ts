@@ -129,3 +129,55 @@ test('a generated column follows its source', async () => {
   const { plan } = await applyFor(db, { read: { cards: { mask: { holder: 'redact' } } }, hide: ['public.cards.pan'] });
   expect(plan.roles[0].reads[0].columns).toEqual(['id', 'holder', 'twice']);
 });
+
+test.each([
+  ['a mask', { mask: { email: 'redact' } }],
+  ['a condition', { rows: 'id = 1' }],
+  ['fewer columns', { columns: ['id'] }],
+])('a restricted parent is still withheld if its child has %s', async (_, child) => {
+  const db = await server.fixture('neon', {
+    schema: 'CREATE TABLE ev (id int, email text); CREATE TABLE vip () INHERITS (ev)',
+  });
+  const planned = await planFor(db, { read: { ev: { columns: ['id', 'email'], rows: 'id > 0' }, vip: child } });
+  expect(readsOf(planned)).toEqual(['public.vip']);
+});
+
+test('listing a generated copy of a masked column does not show it', async () => {
+  const db = await server.fixture('plain', {
+    schema: 'CREATE TABLE u (email text, copy text GENERATED ALWAYS AS (lower(email)) STORED)',
+  });
+  const { roles } = await planFor(db, { read: { u: { columns: ['email', 'copy'], mask: { email: 'email' } } } });
+  expect(roles[0].reads[0].withheld).toEqual([{ column: 'copy', reason: 'generated from email' }]);
+});
+
+test.each([
+  ['a generated column', 'CREATE VIEW v AS SELECT copy FROM p'],
+  ["a child's masked column", 'CREATE TABLE k () INHERITS (p); CREATE VIEW v AS SELECT note FROM k'],
+  [
+    'a function',
+    'CREATE FUNCTION f() RETURNS int RETURN (SELECT max(pay) FROM p); CREATE MATERIALIZED VIEW v AS SELECT f()',
+  ],
+  [
+    'a function that is only text',
+    "CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT max(pay) FROM public.p'; CREATE MATERIALIZED VIEW v AS SELECT f()",
+  ],
+])('a named view that gets at a withheld value through %s blocks', async (_, sql) => {
+  const db = await server.fixture('plain', {
+    schema: `CREATE TABLE p (note text, pay int, copy int GENERATED ALWAYS AS (pay) STORED); ${sql}`,
+  });
+  expect(
+    idsOf(await planFor(db, { read: { v: null, p: { mask: { note: 'redact' } } }, hide: ['public.p.pay'] })),
+  ).toEqual(['view-exposes:public.v']);
+});
+
+test("a table stays readable when its index inlines a function from an extension's schema", async () => {
+  const db = await server.fixture('supabase');
+  await db.superuser('CREATE EXTENSION unaccent SCHEMA extensions');
+  await db.as(
+    db.owner,
+    `CREATE TABLE a (title text); CREATE FUNCTION plain(text) RETURNS text LANGUAGE sql IMMUTABLE
+    AS $$ SELECT extensions.unaccent('extensions.unaccent', $1) $$; CREATE INDEX ON a (plain(title))`,
+  );
+  await applyFor(db);
+  expect(await asAgent(db, 'SELECT title FROM a')).toEqual([]);
+});

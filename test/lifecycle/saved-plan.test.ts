@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { apply, plan, planScript, rotate } from '../../src/index.js';
+import { apply, disable, plan, planScript, rotate } from '../../src/index.js';
 import { applyFor, asAgent, env, manyTables, optionsFor, planFor, sqlOf } from '../support/agent.js';
 import { PASSWORD, SUPPORT_DESK, useServer } from '../support/postgres.js';
 
@@ -98,6 +98,15 @@ test('the script fails where a revoke did nothing', async () => {
   const script = planScript(await planFor(db, { read: ['public.*'], hide: ['public.customers.phone'] }));
   await db.as(db.owner, 'GRANT SELECT ON customers TO app');
   expect(() => psql(db, script, 'app')).toThrow(/Not so after these statements: agent has lost/);
+});
+
+test('running the script again does not undo disable', async () => {
+  const db = await server.fixture('plain', { schema: SUPPORT_DESK });
+  const script = planScript(await planFor(db));
+  psql(db, script);
+  psql(db, script);
+  await disable(await optionsFor(db));
+  expect(() => psql(db, script)).toThrow(/has been disabled/);
 });
 
 test('the role stub for a restored dump is finished by the next apply', async () => {

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { apply } from '../../src/index.js';
+import { resolveAddress, roleAddress } from '../../src/connection/address.js';
+import { connect } from '../../src/connection/connect.js';
+import { savedPasswords } from '../../src/connection/credentials.js';
+import { apply, destroy, disable, plan, planScript } from '../../src/index.js';
 import {
   applyFor,
   asAgent,
@@ -125,4 +128,59 @@ test('what changes behind our back inside the transaction is caught before COMMI
     CREATE EVENT TRIGGER widen ON ddl_command_end WHEN TAG IN ('GRANT') EXECUTE FUNCTION widen()`);
   await expect(applyFor(db)).rejects.toThrow(/not what was planned[\s\S]*integration_tokens[\s\S]*Nothing was changed/);
   expect(await db.superuser("SELECT FROM pg_roles WHERE rolname = 'agent'")).toEqual([]);
+});
+
+test('an apply under way does not undo disable', async () => {
+  const db = await server.fixture('plain', { schema: SUPPORT_DESK });
+  await applyFor(db);
+  const options = await optionsFor(db, { read: ['public.*'], limits: { statementTimeout: '5s' } });
+  const session = await connect(resolveAddress(db.url));
+  let switched = null;
+  const run = async (statements, controls) => {
+    if (statements.some((sql) => sql.startsWith('COMMENT ON ROLE'))) switched ??= disable(options);
+    await switched;
+    return session.run(statements, controls);
+  };
+  await apply({ ...options, db: { version: session.version, run, close: session.close } });
+  await session.close();
+  expect((await plan(options)).roles[0].state).toBe('disabled');
+  expect(await outcome(asAgent(db, 'SELECT 1'))).toBe('28000');
+});
+
+test('tries that fail put no password in the log, and the loser of two first applies keeps none', async () => {
+  const db = await server.fixture('neon', { schema: SUPPORT_DESK });
+  const reader = await hold(db.url, 'BEGIN; TABLE orders');
+  const logged = server.log().length;
+  const applying = [0, 1].map(async () => apply({ ...(await optionsFor(db, filtered)), env: {} }));
+  await expect
+    .poll(
+      () =>
+        server
+          .log()
+          .slice(logged)
+          .match(/canceling statement/g)?.length,
+    )
+    .toBeGreaterThan(3);
+  await reader.query('COMMIT');
+  const results = await Promise.all(applying);
+  expect(results.map(({ ok, passwords }) => `${ok} ${passwords.length}`).sort()).toEqual(['true 0', 'true 1']);
+  expect(await savedPasswords(roleAddress(resolveAddress(db.url), 'agent', ''))).toHaveLength(1);
+  expect(server.log()).not.toContain('ALTER ROLE agent PASSWORD');
+});
+
+test('a destroy that gives up leaves the admin outside the role, and says that the role is disabled', async () => {
+  const db = await server.fixture('neon', { schema: SUPPORT_DESK });
+  await applyFor(db, filtered);
+  await hold(server.url('agent', 'postgres'), 'BEGIN READ WRITE; SELECT lo_create(0); COMMIT');
+  await hold(db.url, 'BEGIN; TABLE orders');
+  await expect(destroy({ ...(await optionsFor(db)), lockWait: 0 })).rejects.toThrow(/agent has been disabled/);
+  expect(await column(db.superuser(`SELECT pg_has_role('${db.admin}', 'agent', 'USAGE')`))).toEqual([false]);
+});
+
+test('tables that cannot be locked beforehand go a few to a transaction', async () => {
+  const db = await server.fixture('neon', {
+    schema: manyTables(9, 'REVOKE UPDATE, DELETE, TRUNCATE ON t_N FROM neondb_owner'),
+  });
+  await db.superuser('REVOKE pg_write_all_data FROM neon_superuser');
+  expect(planScript(await planFor(db, undefined, { rls: 'all' })).match(/^COMMIT;/gm)).toHaveLength(4);
 });

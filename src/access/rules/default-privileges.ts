@@ -1,4 +1,5 @@
 import type { Privilege } from '../../catalog/acl.js';
+import { markerOf } from '../../catalog/marker.js';
 import type { DefaultObjects } from '../../catalog/snapshot.js';
 import { ident } from '../../quote.js';
 import { through } from '../finding.js';
@@ -9,10 +10,10 @@ function opens(objects: DefaultObjects, privilege: Privilege): boolean {
   return objects === 'SCHEMAS' ? privilege === 'CREATE' : objects !== 'ROUTINES' && objects !== 'TYPES';
 }
 
-export const defaultPrivileges: Rule = ({ role, database, reaches, allowed }) =>
+export const defaultPrivileges: Rule = ({ role, cluster, database, reaches, allowed }) =>
   database.objects.flatMap((object) => {
     const { future } = object;
-    if (!future || future.creator === role) return [];
+    if (!future || future.creator === role || markerOf(cluster.roles.get(future.creator))) return [];
     return reaches.flatMap((reach) => {
       const { who } = reach;
       if (future.objects === 'TABLES' && future.schema !== null && !reach.canUse(future.schema)) return [];

@@ -1,4 +1,5 @@
 import type { Privilege } from '../../catalog/acl.js';
+import { markerOf } from '../../catalog/marker.js';
 import type { ObjectKind } from '../../catalog/snapshot.js';
 import { type Effect, openingsOn, through } from '../finding.js';
 import type { Rule } from '../scope.js';
@@ -25,8 +26,12 @@ export const grantedObject: Rule = ({ role, cluster, database, reaches }) =>
   [...database.objects, ...cluster.objects].flatMap((object) => {
     const kind = KINDS[object.kind];
     if (!kind) return [];
-    // A large object that the role made itself holds nothing of anyone else's.
-    return (object.kind === 'large-object' && object.owner === role ? [] : reaches).flatMap(({ who }) => {
+    // A large object that an agent made itself holds nothing of anyone else's.
+    return (
+      object.kind === 'large-object' && (object.owner === role || markerOf(cluster.roles.get(object.owner)))
+        ? []
+        : reaches
+    ).flatMap(({ who }) => {
       const openings = (Object.keys(kind.privileges) as Privilege[]).flatMap((each) => openingsOn(who, object, each));
       if (openings.length === 0) return [];
       return {

@@ -1,6 +1,7 @@
+import { PUBLIC } from '../../catalog/acl.js';
 import type { Relation } from '../../catalog/snapshot.js';
 import type { Observation } from '../finding.js';
-import { conditionOf, isOwnView, isSealed } from '../own-objects.js';
+import { conditionOf, isOwnView, isPolicyOf, isSealed } from '../own-objects.js';
 import type { Rule, Scope } from '../scope.js';
 import { untrustedInput } from '../settable.js';
 
@@ -14,13 +15,22 @@ function fault({ role, database }: Scope, relation: Relation): Pick<Observation,
     return intact ? undefined : edited(`Its view ${relation.label}`);
   }
   const condition = conditionOf(role, relation);
-  if (!condition) return undefined;
+  if (!condition) {
+    // The permissive policy names the condition too. With that gone as well, the application's policies decide.
+    const own = relation.policies.filter((policy) => isPolicyOf(role, policy));
+    const permissive = own.find((policy) => policy.permissive);
+    const theirs = relation.policies.some((policy) => policy.permissive && policy.roles.includes(PUBLIC));
+    const lost = permissive ? permissive.using !== true : own.length > 0 && theirs;
+    return lost ? edited(`Its condition on ${relation.label}, now gone,`) : undefined;
+  }
   if (!relation.rowSecurity) return edited(`Row security on ${relation.label}, now off,`);
   if (!isSealed(condition.comment, condition.hash) || condition.permissive || !condition.roles.includes(role)) {
     return edited(`Its condition on ${relation.label}`);
   }
   const input = untrustedInput(condition, database);
-  return input ? { rule: 'condition', message: `Its condition on ${relation.label} rests on ${input}.` } : undefined;
+  return input
+    ? { rule: 'condition', message: `Its condition on ${relation.label} rests on ${input.what}.` }
+    : undefined;
 }
 
 // Whether the views and conditions that the last apply made still filter. A plan compares them with the policy instead.

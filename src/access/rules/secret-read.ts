@@ -24,7 +24,7 @@ export function secretsReached(database: Database, reach: Reach, relation: Relat
   if (columns.length === 0 || isOwnView(relation, database) || !anyRowPasses(reach.who, relation, 'SELECT')) return [];
   const own = secretColumns(relation, columns);
   if (own.length > 0 || !relation.view) return own;
-  return unique(sourcesOf(relation, database).flatMap((use) => secretColumns(use.relation, use.columns)));
+  return unique(sourcesOf(relation, database).uses.flatMap((use) => secretColumns(use.relation, use.columns)));
 }
 
 // For a role with no policy. Under a policy, a secret is either listed on purpose or a `table-read`.

@@ -36,7 +36,11 @@ export function chooseColumns(
     for (const link of relation.generated) {
       const source = link.column === column.number && relation.columns.find(({ number }) => number === link.source);
       if (!source) continue;
-      const kept = chosen(column.name) ? hidden.has(source.name) : ownReason(source) || masks.has(source.name);
+      // Listing it overrides only what listing its source would.
+      const firm = hidden.has(source.name) || (masks.has(source.name) && !masks.has(column.name));
+      const kept = firm || (!chosen(column.name) && ownReason(source));
+      const why = sensitive.get(source.name);
+      if (why) sensitive.set(column.name, why);
       if (kept) return `generated from ${source.name}`;
     }
     return undefined;

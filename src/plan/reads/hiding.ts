@@ -37,6 +37,15 @@ export class Hiding {
     return new Set(family.flatMap((each) => [...(this.matches.hiddenColumns.get(each) ?? [])]));
   }
 
+  /** Columns that the policy masks anywhere in the family. */
+  masked(relation: Relation): string[] {
+    const family = [relation, ...this.descendants(relation)];
+    return [
+      ...this.maskedAbove(relation),
+      ...family.flatMap((each) => [...(this.matches.read.get(each)?.masks.keys() ?? [])]),
+    ];
+  }
+
   /** Columns that the policy masks in a parent, whose values a child would show in full. */
   maskedAbove(relation: Relation): string[] {
     return this.ancestors(relation).flatMap((each) => [...(this.matches.read.get(each)?.masks.keys() ?? [])]);

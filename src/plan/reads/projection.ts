@@ -53,9 +53,13 @@ export function project(context: Context, { role, reads }: Selection, acceptance
         : [],
     ),
   );
+  const indexed = database.indexSchemas.flatMap(({ relation, schema }) => {
+    const read = reads.get(relation);
+    return read ? { schema, column: `every column of ${read.relation.label}` } : [];
+  });
   const notes: string[] = [];
   const onPath: string[] = [];
-  for (const [name, uses] of groupBy(typed, (use) => use.schema)) {
+  for (const [name, uses] of groupBy([...typed, ...indexed], (use) => use.schema)) {
     const schema = database.schemas.get(name);
     if (!schema || name === 'pg_catalog') continue;
     const open =
@@ -72,7 +76,7 @@ export function project(context: Context, { role, reads }: Selection, acceptance
     if (obstacle) {
       const affected = list(uses.map((use) => use.column));
       notes.push(
-        `${ident(role.name)} gets no USAGE on schema ${schema.label}, as ${obstacle}. Comparisons on ${affected} may fail, or use another type's operators.`,
+        `${ident(role.name)} gets no USAGE on schema ${schema.label}, as ${obstacle}. Queries on ${affected} may fail, or compare with another type's operators.`,
       );
     } else {
       schemas.add(name);

@@ -79,7 +79,7 @@ export function selectReads(context: Context, policy: Policy, role: RolePolicy, 
     const masked = new Map([...masks].filter(([name]) => choice.columns.some((column) => column.name === name)));
     const viaView = rule.view || masked.size > 0 || (condition !== undefined && !isTable);
     const objection = isTable
-      ? tableObjection(context, policy, role, relation, { match, matches, hiding, viaView })
+      ? tableObjection(context, policy, role, relation, { match, matches, hiding, viaView, columns: choice.columns })
       : views.objection(relation, exact);
 
     if (objection?.kind === 'silent') return undefined;

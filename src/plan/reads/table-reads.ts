@@ -1,9 +1,9 @@
-import { isOwnPolicy } from '../../access/own-objects.js';
+import { isOwnPolicy, policyNames } from '../../access/own-objects.js';
 import { PUBLIC } from '../../catalog/acl.js';
-import type { Database, Relation, RowPolicy } from '../../catalog/snapshot.js';
+import type { Column, Database, Relation, RowPolicy } from '../../catalog/snapshot.js';
 import { closure } from '../../collections.js';
 import type { Matches } from '../../policy/match.js';
-import type { Policy, RolePolicy } from '../../policy/policy.js';
+import type { Mask, Policy, RolePolicy } from '../../policy/policy.js';
 import { classify } from '../../policy/sensitive.js';
 import { ident } from '../../quote.js';
 import type { Context } from '../context.js';
@@ -20,7 +20,8 @@ export function policiesSinceOurs({ ledger }: Pick<Context, 'ledger'>, table: Re
 export const hasOwnRowSecurity = (context: Pick<Context, 'ledger'>, table: Relation): boolean =>
   table.rowSecurity && policiesSinceOurs(context, table)?.length !== 0;
 
-const applicable = (role: string, table: Relation) =>
+/** The application's policies that bear on the role's reads. */
+export const applicable = (role: string, table: Relation) =>
   table.policies.filter(
     (policy) =>
       (policy.command === 'SELECT' || policy.command === 'ALL') &&
@@ -34,30 +35,45 @@ function interfering(database: Database, role: string, table: Relation): [RowPol
     policies.flatMap(({ reads }) => reads.flatMap(({ relation }) => database.relations.get(relation) ?? []));
   for (const policy of applicable(role, table)) {
     if (!policy.permissive && policy.using !== true && policy.using !== null) return [policy, 'is restrictive'];
+    const first =
+      policy.name > policyNames(role).read &&
+      policy.calls.some((oid) => database.routines.get(oid)?.language === 'sql');
+    if (first) return [policy, 'has a name that sorts after ours and calls a function'];
     const reached = closure(readBy([policy]), (each) => (each.rowSecurity ? readBy(applicable(role, each)) : []));
     if (reached.has(table)) return [policy, 'leads back to its own table'];
   }
   return undefined;
 }
 
-const restricts = (match: Match | undefined) =>
-  match !== undefined && (typeof match.rule.rows === 'object' || match.masks.size > 0 || match.columns !== undefined);
+/** Whether `theirs`, the entry of a parent or child, keeps back something that `ours` shows of the rows they share. */
+function isStricter(other: Relation, theirs: Match, ours: Match, shown: readonly Column[]): boolean {
+  const text = (part: Mask | 'all' | undefined) => (typeof part === 'object' ? part.text : part);
+  if (typeof theirs.rule.rows === 'object' && text(theirs.rule.rows) !== text(ours.rule.rows)) return true;
+  return shown
+    .filter(({ name }) => other.columns.some((column) => column.name === name))
+    .some(({ name }) =>
+      theirs.masks.has(name)
+        ? text(theirs.masks.get(name)) !== text(ours.masks.get(name))
+        : theirs.columns?.includes(name) === false,
+    );
+}
 
 interface Circumstances {
   readonly match: Match;
   readonly matches: Matches<Relation>;
   readonly hiding: Hiding;
   readonly viaView: boolean;
+  readonly columns: readonly Column[];
 }
 
 function familyObjection(
   table: Relation,
   secrets: boolean,
-  { match, matches, hiding }: Circumstances,
+  { match, matches, hiding, columns }: Circumstances,
 ): Objection | undefined {
   const stricter = (other: Relation) => {
     const theirs = matches.read.get(other);
-    return theirs?.rule !== match.rule && restricts(theirs) && !restricts(match);
+    return theirs !== undefined && theirs.rule !== match.rule && isStricter(other, theirs, match, columns);
   };
   const isSecret = (other: Relation) => secrets && !match.exact && classify(other).secretTable !== undefined;
   const child = hiding

@@ -1,7 +1,7 @@
 import { liveViews, routinesBehind, sourcesOf, type Use, usesOf } from '../../access/lineage.js';
 import { columnsHeld, holdsAny, rowSecurityApplies } from '../../access/roles.js';
 import { PUBLIC } from '../../catalog/acl.js';
-import type { Relation, Routine, Securable } from '../../catalog/snapshot.js';
+import type { Column, Relation, Routine, Securable } from '../../catalog/snapshot.js';
 import { unique } from '../../collections.js';
 import type { RolePolicy } from '../../policy/policy.js';
 import { classify } from '../../policy/sensitive.js';
@@ -71,11 +71,22 @@ export class ViewJudge {
 
   private named(view: Relation): Objection | undefined {
     const { database } = this.context;
-    if (view.view?.invoker) {
-      const reason = this.leak(view);
-      if (reason) return { kind: 'error', reason: `runs with its reader's rights (security_invoker) and ${reason}` };
+    for (const each of liveViews(view, database)) {
+      const reason = each.view?.invoker && this.leak(each);
+      const which = each === view ? 'runs' : `rests on ${each.label}, which runs`;
+      if (reason)
+        return { kind: 'error', reason: `${which} with its reader's rights (security_invoker) and ${reason}` };
     }
-    const exposed = unique(sourcesOf(view, database).flatMap((use) => this.withheldIn(use)));
+    // A closure of ours may yet be undone for it.
+    const closed = (routine: Routine) => this.context.ledger.entries.some(({ target }) => target === routine);
+    const barred = this.routinesOf(view).find((each) => !isPublic(each, 'EXECUTE') && !closed(each));
+    if (barred) return { kind: 'skip', reason: `calls ${barred.label}, which the role may not run` };
+
+    const { uses, opaque } = sourcesOf(view, database);
+    const exposed = unique([
+      ...uses.flatMap((use) => this.withheldIn(use)),
+      ...opaque.map(({ label }) => `whatever ${label} reads`),
+    ]);
     if (exposed.length === 0) return undefined;
     const reason = `uses ${list(exposed)}, which the policy withholds`;
     const message = `The ${view.form} ${view.label} ${reason}.`;
@@ -93,18 +104,17 @@ export class ViewJudge {
     const read = this.readOf(relation);
     const hidden = this.hiding.columns(relation);
     const sensitive = sensitiveColumns(this.role, relation, this.hiding);
-    const derived = (name: string) =>
-      read?.withheld.some((each) => each.column === name && each.reason.startsWith('generated'));
-    const child = this.hiding.descendants(relation).find((each) => this.hiding.table(each));
-    const names = columns
-      .map(({ name }) => name)
-      .filter(
-        (name) =>
-          hidden.has(name) ||
-          read?.masks.has(name) ||
-          derived(name) ||
-          (sensitive.has(name) && !showsPlainly(read, name)),
+    const masked = this.hiding.masked(relation);
+    const kept = ({ name }: Column) =>
+      hidden.has(name) || masked.includes(name) || (sensitive.has(name) && !showsPlainly(read, name));
+    const derived = ({ name, number }: Column) =>
+      !showsPlainly(read, name) &&
+      relation.generated.some(
+        ({ column, source }) =>
+          column === number && relation.columns.some((each) => each.number === source && kept(each)),
       );
+    const child = this.hiding.descendants(relation).find((each) => this.hiding.table(each));
+    const names = columns.filter((column) => kept(column) || derived(column)).map(({ name }) => name);
     return [...(child ? [child.label] : []), ...names.map((name) => `${relation.label}.${ident(name)}`)];
   }
 

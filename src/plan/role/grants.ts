@@ -1,7 +1,7 @@
 // The grants that the role holds in its own name.
 
 import { type Grant, PUBLIC } from '../../catalog/acl.js';
-import { managementOf } from '../../catalog/marker.js';
+import { managementOf, markerOf } from '../../catalog/marker.js';
 import type { Relation, Securable } from '../../catalog/snapshot.js';
 import { groupBy, unique } from '../../collections.js';
 import { ident } from '../../quote.js';
@@ -89,6 +89,7 @@ export interface Entry {
   readonly connect: boolean;
 }
 
+/** Not what an agent owns: the admin cannot revoke on that, so it could block every apply with it. */
 function otherSecurables({ cluster, database }: Context, role: string): Securable[] {
   const own = cluster.roles.get(role);
   const databases = cluster.databases.filter(({ name }) => name === database.name || !managementOf(own, name));
@@ -98,7 +99,7 @@ function otherSecurables({ cluster, database }: Context, role: string): Securabl
     ...database.routines.values(),
     ...database.objects,
     ...cluster.objects,
-  ];
+  ].filter((object) => object.owner !== role && !markerOf(cluster.roles.get(object.owner)));
 }
 
 /** Revokes all that the role holds on anything but relations, except its way in; and grants that where it is missing. */
@@ -112,7 +113,6 @@ export function objectGrants(
   const result = { revokes: [] as Statement[], grants: [] as Statement[] };
 
   for (const object of otherSecurables(context, role)) {
-    if (object.owner === role) continue;
     const usage = object.kind === 'schema' && entry.schemas.has(object.name);
     const wanted = usage ? 'USAGE' : object === self && entry.connect ? 'CONNECT' : undefined;
     const held = heldBy(role, object.acl);

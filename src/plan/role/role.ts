@@ -99,11 +99,14 @@ function confine(context: Context, role: Role, { limits }: RolePolicy): Statemen
   return statements;
 }
 
-export const mark = (context: Context, role: string, marker: Marker): Statement =>
-  statement({ kind: 'mark-role', role, marker }, 'neutral', {
+export function mark({ cluster, authority }: Context, role: string, marker: Marker): Statement {
+  const found = cluster.roles.get(role);
+  return statement({ kind: 'mark-role', role, marker }, 'neutral', {
     role,
-    needs: context.authority.toManage(context.cluster.roles.get(role)),
+    needs: authority.toManage(found),
+    expects: found?.comment ?? null,
   });
+}
 
 /** The role's statements before and after everything else. In batches, a new role cannot log in until the last. */
 export function roleStatements(
@@ -133,11 +136,17 @@ export function roleStatements(
       rest,
     );
     if (!batched) return { first: [create, marked], last: [] };
-    return { first: [create, mark(context, name, { ...marker, state: 'provisioning' })], last: [login, marked] };
+    const meanwhile = { ...marker, state: 'provisioning' } as const;
+    return {
+      first: [create, mark(context, name, meanwhile)],
+      last: [{ ...login, expects: formatMarker(meanwhile) }, marked],
+    };
   }
   const first = confine(context, role, policy);
   const last: Statement[] = [];
-  if (role.login !== active) (active ? last : first).push(login);
-  if (role.comment !== formatMarker(marker)) (actionFor(role) === 'resume' ? last : first).push(marked);
+  const resuming = actionFor(role) === 'resume';
+  if (role.login !== active)
+    (active ? last : first).push({ ...login, expects: active && !resuming ? formatMarker(marker) : role.comment });
+  if (role.comment !== formatMarker(marker)) (resuming ? last : first).push(marked);
   return { first, last };
 }

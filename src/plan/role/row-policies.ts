@@ -1,10 +1,10 @@
-import { isPolicyOf, isSealed, type PolicyJob, policyNames } from '../../access/own-objects.js';
+import { isPolicyOf, type PolicyJob, policyNames } from '../../access/own-objects.js';
 import type { Command, Relation, RowPolicy } from '../../catalog/snapshot.js';
 import { sameList } from '../../collections.js';
 import type { Expression } from '../../policy/policy.js';
 import type { Context } from '../context.js';
 import type { Direction, Statement } from '../plan.js';
-import { conditionSource, searchPathFor } from '../reads/expressions.js';
+import { conditionSource, isStoredAs, searchPathFor } from '../reads/expression-names.js';
 import { statement } from '../statement.js';
 import { columnsGranted } from './grants.js';
 
@@ -16,12 +16,17 @@ const COMMANDS: Record<PolicyJob, Command> = {
   no_delete: 'DELETE',
 };
 
-function isCurrent(policy: RowPolicy, role: string, job: PolicyJob, source: string | undefined): boolean {
+function isCurrent(
+  policy: RowPolicy,
+  role: string,
+  job: PolicyJob,
+  stored: ((policy: RowPolicy) => boolean) | undefined,
+): boolean {
   if (policy.command !== COMMANDS[job] || policy.permissive !== (job === 'read')) return false;
   if (!sameList(policy.roles, [role])) return false;
   if (job === 'no_insert') return policy.check === false;
   if (policy.command !== 'SELECT') return policy.using === false && policy.check === null;
-  return source === undefined ? policy.using === true : isSealed(policy.comment, policy.hash, source);
+  return stored ? stored(policy) : policy.using === true;
 }
 
 /** Gives the role its own policies on a table, or with `wanted` absent takes them away. */
@@ -36,7 +41,8 @@ export function rowPolicies(
   const existing = table.policies.filter((policy) => isPolicyOf(role, policy));
 
   const condition = wanted?.condition;
-  const source = condition && conditionSource(table, condition);
+  const source = condition && conditionSource(context.database, table, condition);
+  const stored = condition && ((policy: RowPolicy) => isStoredAs(context.database, table, policy, condition));
   const rest = { role, needs: context.authority.toAlter(table) };
   const reading = columnsGranted(role, table).length > 0;
 
@@ -44,7 +50,7 @@ export function rowPolicies(
     const name = policyNames(role)[job];
     const policy = existing.find((each) => each.name === name);
     const needed = wanted !== undefined && (job !== 'rows' || condition !== undefined);
-    if (policy ? needed && isCurrent(policy, role, job, source) : !needed) return [];
+    if (policy ? needed && isCurrent(policy, role, job, stored) : !needed) return [];
 
     const lifted = job === 'rows' && !needed && stillRead;
     const drop = policy

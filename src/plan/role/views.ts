@@ -9,7 +9,7 @@ import { list } from '../../words.js';
 import type { Context } from '../context.js';
 import { stripDefaults } from '../new-objects.js';
 import type { Blocker, Statement } from '../plan.js';
-import { expressionsOf, searchPathFor, sourceOf } from '../reads/expressions.js';
+import { expressionsOf, searchPathFor, sourceOf, stillMeans } from '../reads/expression-names.js';
 import type { Read } from '../reads/selection.js';
 import { refOf, statement } from '../statement.js';
 import { columnsGranted, relationGrants } from './grants.js';
@@ -20,10 +20,10 @@ export const ownViews = ({ database }: Context, role: string): Relation[] =>
     ? [...database.relations.values()].filter((each) => each.schema === role && isOwnView(each, database))
     : [];
 
-/** Each view takes its table's name, with the schema in front where two tables share one. */
+/** Each view takes its table's name, with the schema in front where it would shadow another readable table. */
 export function viewNames(reads: readonly Read[]): Map<Read, string> {
   const served = reads.filter((read) => read.viaView);
-  const byName = groupBy(served, (read) => read.relation.name);
+  const byName = groupBy(served.length > 0 ? reads : [], (read) => read.relation.name);
   return new Map(
     served.map((read) => {
       const { schema, name } = read.relation;
@@ -75,12 +75,16 @@ export function serveView(
   const table = read.relation;
   const label = qualified({ schema: role, name });
   const query = viewQuery(role, read);
-  const source = sourceOf(table, query, tiedColumns(read));
+  const source = sourceOf(context.database, table, query, tiedColumns(read), expressionsOf(read));
   const columns = read.columns.map((column) => column.name);
 
   const { view } = existing ?? {};
   const intact =
-    view?.barrier && !view.invoker && !view.extended && view.reads.some(({ relation }) => relation === table.oid);
+    view?.barrier &&
+    !view.invoker &&
+    !view.extended &&
+    view.reads.some(({ relation }) => relation === table.oid) &&
+    expressionsOf(read).every((each) => stillMeans(context.database, table, view, each));
   if (existing && intact && isSealed(existing.comment, view.hash, source)) {
     const grants = [existing.acl, ...existing.columns.map(({ acl }) => acl)].flat();
     const grantees = unique(grants.map((grant) => grant.grantee)).filter(
@@ -97,7 +101,8 @@ export function serveView(
   const schema = viewSchemaOf(role, context.database);
   const canRead = columnsHeld(authority.admin, table, 'SELECT').length === table.columns.length;
   const needs =
-    (schema && authority.toUse(schema, 'CREATE')) ?? (canRead ? undefined : authority.toUse(table, 'SELECT'));
+    (schema && authority.toUse(schema, 'CREATE')) ??
+    (canRead ? undefined : (authority.toAlter(table) ?? authority.toUse(table, 'SELECT')));
   const had = existing ? columnsGranted(role, existing) : columnsGranted(role, table);
   const direction = columns.every((column) => had.includes(column)) ? 'neutral' : 'opens';
   const searchPath = expressionsOf(read).length > 0 ? searchPathFor(table) : undefined;

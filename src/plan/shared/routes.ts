@@ -1,11 +1,14 @@
 import { analyse } from '../../access/analyse.js';
 import { idOf, type Observation, type Opening, sameIdKey } from '../../access/finding.js';
+import { routinesBehind } from '../../access/lineage.js';
+import { conditionOf } from '../../access/own-objects.js';
 import { holds } from '../../access/roles.js';
-import { recordedSubject, type Subject } from '../../access/scope.js';
+import { grantedColumns, recordedSubject, type Subject } from '../../access/scope.js';
 import { PUBLIC } from '../../catalog/acl.js';
 import { managementOf } from '../../catalog/marker.js';
 import type { Oid, Securable, Snapshot } from '../../catalog/snapshot.js';
 import { groupBy } from '../../collections.js';
+import { ident } from '../../quote.js';
 import type { Acceptances } from '../acceptances.js';
 import type { Context } from '../context.js';
 import { findingOf } from '../finding-of.js';
@@ -55,6 +58,22 @@ function neededByOthers(context: Context, before: Snapshot, roles: Iterable<stri
   });
 }
 
+/** The other managed roles, by each routine that their views and conditions call. */
+function reliedOnByOthers({ database, otherManaged }: Context): Map<Oid, string> {
+  const routinesOf = routinesBehind(database);
+  return new Map(
+    [...otherManaged].flatMap((role) =>
+      [...grantedColumns(role, database).keys()].flatMap((oid) => {
+        const relation = database.relations.get(oid);
+        const calls = relation
+          ? [...routinesOf(relation).map((each) => each.oid), ...(conditionOf(role, relation)?.calls ?? [])]
+          : [];
+        return calls.map((routine) => [routine, role] as const);
+      }),
+    ),
+  );
+}
+
 /**
  * Finds each role's routes as if nothing had been closed yet. That one analysis tells both what to close and which
  * earlier closures can be undone. `staying` are roles of this plan that live on in another database.
@@ -69,6 +88,8 @@ export function planRoutes(
   const before = withGrantsBack(context.snapshot, closed);
   const alreadyClosed = new Set(closed.filter((each) => !isInPlace(each)).map(openingKey));
   const needed = closed.length === 0 ? [] : neededByOthers(context, before, [...context.otherManaged, ...staying]);
+  const othersNeed = new Set(needed.map(openingKey));
+  const othersRely = reliedOnByOthers(context);
   const toClose = new Map<string, Opening>();
   const findings: Finding[] = [];
 
@@ -82,15 +103,18 @@ export function planRoutes(
       if (staysClosed && all.length > 0 && openings.length === 0) continue;
 
       const finding = findingOf(context, subject.role, { ...observed, openings }, acceptance, harden);
-      const relied = all.some(({ object }) => object.kind === 'routine' && relies.has(object.oid));
+      const routines = all.flatMap(({ object }) => (object.kind === 'routine' ? object.oid : []));
+      const relied = routines.some((oid) => relies.has(oid));
+      const other = routines.map((oid) => othersRely.get(oid)).find(Boolean);
       const closable = openings.length > 0 && !finding.fixBy && openings.every(({ grant }) => grant.grantee === PUBLIC);
-      if (acceptance || !mustClose(observed, harden) || !closable) findings.push(finding);
-      else if (relied)
-        findings.push({
-          ...finding,
-          fix: [],
-          advice: 'A view or condition in the policy needs it, so it cannot be closed.',
-        });
+      const stuck = (advice: string) => findings.push({ ...finding, status: 'open', fix: [], advice });
+      if (acceptance && relied && openings.length === 0 && all.some((each) => othersNeed.has(openingKey(each)))) {
+        stuck(
+          'The policy needs it, but it is closed for the sake of another managed role. Accept it for that role first.',
+        );
+      } else if (acceptance || !mustClose(observed, harden) || !closable) findings.push(finding);
+      else if (relied) stuck('A view or condition in the policy needs it, so it cannot be closed.');
+      else if (other) stuck(`A view or condition of ${ident(other)}'s needs it, so it cannot be closed.`);
       else {
         findings.push({ ...finding, status: 'closing' });
         for (const opening of openings) toClose.set(openingKey(opening), opening);

@@ -1,54 +1,9 @@
-// A plan's transactions as SQL. `apply` sends these statements, and `--format sql` prints them.
-
 import { MARKER_PREFIX } from '../../catalog/marker.js';
-import { groupBy } from '../../collections.js';
 import { doBlock, ident, literal, printable } from '../../quote.js';
 import { transactionsOf } from '../batches.js';
-import { isBlocked, type Plan, type Statement, type Step, statementsOf } from '../plan.js';
-import { assertion } from './assertion.js';
+import { isBlocked, type Plan, type Statement } from '../plan.js';
 
-export const PINNED_PATH = 'SET LOCAL search_path = pg_catalog, pg_temp';
-
-export const searchPathSql = (schemas: readonly string[] | undefined): string =>
-  schemas ? `SET LOCAL search_path = pg_catalog, ${schemas.map(ident).join(', ')}, pg_temp` : PINNED_PATH;
-
-/** All of a transaction's table locks are won within this, or it gives up and lets the application through. */
-export const LOCK_BUDGET_MS = 400;
-
-/** `lock_timeout` counts each lock anew. One statement that takes them all, under `statement_timeout`, has one budget. */
-function locking(steps: readonly Step[]): string[] {
-  const byMode = groupBy(
-    steps.filter((step) => step.lockable),
-    (step) => step.lock,
-  );
-  // The weak locks first: they make no query wait.
-  const locks = (['ACCESS SHARE', 'ACCESS EXCLUSIVE'] as const).flatMap((mode) => {
-    const tables = byMode.get(mode)?.map((step) => `ONLY ${step.table}`);
-    return tables ? `LOCK TABLE ${[...new Set(tables)].join(', ')} IN ${mode} MODE` : [];
-  });
-  const timed =
-    locks.length === 0
-      ? []
-      : [`SET LOCAL statement_timeout = ${LOCK_BUDGET_MS}`, ...locks, 'SET LOCAL statement_timeout = 0'];
-  return [`SET LOCAL lock_timeout = ${LOCK_BUDGET_MS}`, ...timed, 'SET LOCAL lock_timeout = 100'];
-}
-
-/** From 16 on, this setting can make a new role's creator inherit from it, and so come under its row policies. */
-const NO_SELF_GRANT = `SELECT set_config(name, '', true) FROM pg_settings WHERE name = 'createrole_self_grant'`;
-
-/** The statements of one transaction, between BEGIN and COMMIT. */
-export function transactionBody(steps: readonly Step[], render = (statement: Statement) => statement.sql): string[] {
-  const body = locking(steps);
-  let path = PINNED_PATH;
-  for (const statement of statementsOf({ steps })) {
-    const wanted = searchPathSql(statement.searchPath);
-    if (wanted !== path) body.push(wanted);
-    path = wanted;
-    if (statement.change.kind === 'create-role') body.push(NO_SELF_GRANT);
-    body.push(render(statement));
-  }
-  return path === PINNED_PATH ? body : [...body, PINNED_PATH];
-}
+import { type Dialect, PINNED_PATH, transactionBody } from './transaction.js';
 
 /** A migration may run where the role exists already, but must not take over a role that is someone else's. */
 function ifMissing(statement: Statement): string {
@@ -61,6 +16,14 @@ function ifMissing(statement: Statement): string {
       `    RAISE EXCEPTION 'Role % exists and agentrole did not create it', ${name};\n  END IF;\nEND `,
   );
 }
+
+const DISABLED = '%"state":"disabled"%';
+
+/** A script may run on another server than it was planned on, where all that matters is not to undo a `disable`. */
+const PORTABLE: Dialect = {
+  render: ifMissing,
+  overtaken: ({ expects }) => (expects?.includes(DISABLED.slice(1, -1)) ? 'false' : `comment LIKE '${DISABLED}'`),
+};
 
 const comment = (text: string) => `-- ${printable(text)}`;
 
@@ -80,8 +43,8 @@ export function planScript(plan: Plan): string {
       comment('Stop at the first error (psql -v ON_ERROR_STOP=1): each transaction relies on those before it.'),
     );
   for (const steps of transactions) {
-    const statements = ['BEGIN', PINNED_PATH, ...transactionBody(steps, ifMissing), ...assertion(steps), 'COMMIT'];
-    lines.push('', ...statements.map((sql) => `${sql};`));
+    const statements = ['BEGIN', PINNED_PATH, ...transactionBody(steps, { dialect: PORTABLE }), 'COMMIT'];
+    lines.push('', `${statements.join(';\n')};`);
   }
   return `${lines.join('\n')}\n`;
 }
