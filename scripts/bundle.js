@@ -29,7 +29,7 @@ export async function bundle(outdir) {
     format: 'esm',
     platform: 'node',
     target: 'node20.19',
-    minifySyntax: true,
+    minify: true,
     // These load WebAssembly or native code from their own folders.
     external: ['libpg-query', '@napi-rs/keyring', 'pg-native'],
     // Its main file hides its imports from a bundler.

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { closure } from '../collections.js';
 import type { RunOptions, Session } from '../connection/session.js';
 import type { Site } from '../connection/site.js';
@@ -5,8 +6,7 @@ import { AgentroleError } from '../errors.js';
 import { PUBLIC } from './acl.js';
 import { markerOf } from './marker.js';
 import type { Reading } from './pg-catalog.js';
-import { clusterReading } from './read-cluster.js';
-import { databaseReading } from './read-database.js';
+
 import type { Cluster, Database, Securable, Snapshot } from './snapshot.js';
 
 /** Nothing of a user's can stand in for a catalog or a function, and no setting outlives the transaction. */
@@ -20,6 +20,9 @@ export const SESSION_SETTINGS = [
 ];
 
 export const BEGIN_READING = ['BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', ...SESSION_SETTINGS];
+
+/** The query builder is most of the code that a command needs, so it loads while the login is under way. */
+export const loadReadings = () => import('./readings.js');
 
 const PARALLEL_VISITS = 8;
 
@@ -42,8 +45,8 @@ export async function read<Result>(
   return reading.parse(results.at(-1 - end.length));
 }
 
-export const readCluster = (session: Session, envelope?: Envelope): Promise<Cluster> =>
-  read(session, clusterReading(session.version, envelope?.footprints), envelope);
+export const readCluster = async (session: Session, envelope?: Envelope): Promise<Cluster> =>
+  read(session, (await loadReadings()).clusterReading(session.version, envelope?.footprints), envelope);
 
 /** The other databases that one of the roles could enter, or has something in. */
 function worthVisiting(cluster: Cluster, roles: ReadonlySet<string>): Securable[] {
@@ -63,6 +66,7 @@ async function visitAll(
 ) {
   const others = new Map<string, Database | { error: string }>();
   if (databases.length === 0) return others;
+  const { databaseReading } = await loadReadings();
   const reading = databaseReading([...roles].flatMap((name) => cluster.roles.get(name)?.oid ?? []));
   const queue = databases.values();
   const worker = async () => {
@@ -89,9 +93,12 @@ export async function takeSnapshot(
   envelope: Envelope = {},
 ): Promise<Snapshot> {
   const { session } = site;
-  const shared = readCluster(session, { ...envelope, end: [] });
-  const reading = databaseReading();
-  const cluster = await shared;
+  const { databaseReading } = await loadReadings();
+  // The second query is built while the first is on its way.
+  const [cluster, reading] = await Promise.all([
+    readCluster(session, { ...envelope, end: [] }),
+    sleep(0).then(() => databaseReading()),
+  ]);
   const groups = (member: string) =>
     cluster.memberships.filter((link) => link.member === member).map((link) => link.role);
   const concerned = closure(roles ?? [cluster.login], groups);
@@ -120,6 +127,7 @@ export async function snapshotAfter(
   { others, cluster: { footprints } }: Snapshot,
   options: RunOptions,
 ): Promise<Snapshot> {
+  const { clusterReading, databaseReading } = await loadReadings();
   const [shared, own] = [clusterReading(session.version), databaseReading()];
   const results = await session.run([...statements, ...shared.statements, ...own.statements], options);
   const cluster = { ...shared.parse(results.at(-1 - own.statements.length)), footprints };

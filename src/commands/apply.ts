@@ -10,7 +10,7 @@ import type { Provider } from '../providers/index.js';
 import { ident } from '../quote.js';
 import { passwordScope, policyOf, visiting } from './options.js';
 import type { PlanOptions } from './plan.js';
-import { compareWithSaved, loadSavedPlan } from './saved-plan.js';
+import { compareWithSaved } from './saved-plan.js';
 
 export interface ApplyOptions extends PlanOptions, RunControls {
   /** A file from `plan({ out })`. The apply is refused unless it would do just that. */
@@ -48,6 +48,7 @@ function refuseToWiden(plan: Plan, policy: Policy): void {
 
 async function load(options: ApplyOptions) {
   if (options.plan === undefined) return { policy: await policyOf(options), adopt: options.adopt };
+  const { loadSavedPlan } = await import('./load-saved-plan.js');
   const saved = await loadSavedPlan(options.plan, options.cwd);
   const given = Object.entries(options).filter(([, value]) => [value ?? []].flat().length > 0);
   const merged: ApplyOptions = { ...saved.flags, ...Object.fromEntries(given) };

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../apply/events.js';
 import type { Cluster, Snapshot } from '../catalog/snapshot.js';
+import { loadReadings } from '../catalog/take-snapshot.js';
 import type { Address, Env } from '../connection/address.js';
 import type { Session } from '../connection/session.js';
 import { Site } from '../connection/site.js';
@@ -80,7 +82,7 @@ export async function visiting<Loaded, Result>(
   const closing = () => opening.then((site) => site.close()).catch(() => {});
   opening.catch(() => {});
   try {
-    const loaded = await loading;
+    const [loaded] = await Promise.all([loading, sleep(0).then(loadReadings)]);
     const site = await opening;
     return await work(new Visit(site, options), loaded).finally(closing);
   } catch (error) {

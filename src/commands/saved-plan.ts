@@ -11,8 +11,8 @@ import type { Policy } from '../policy/policy.js';
 import { printable } from '../quote.js';
 import type { PlanOptions } from './plan.js';
 
-const FORMAT = 'agentrole-plan';
-const VERSION = 1;
+export const FORMAT = 'agentrole-plan';
+export const VERSION = 1;
 
 type Flags = Pick<PlanOptions, 'config' | 'role' | 'read' | 'hide' | 'rows' | 'rls' | 'adopt'>;
 
@@ -78,38 +78,6 @@ export async function savePlan(
   await writeFile(path, `${JSON.stringify(saved, null, 2)}\n`).catch((error: Error) => {
     throw new AgentroleError(`Cannot save the plan: ${printable(error.message)}`);
   });
-}
-
-export async function loadSavedPlan(file: string, cwd = ''): Promise<SavedPlan> {
-  const { z } = await import('zod/mini');
-  const [text, texts] = [z.optional(z.string()), z.optional(z.array(z.string()))];
-  const shape = z.object({
-    format: z.literal(FORMAT),
-    version: z.literal(VERSION),
-    database: z.string(),
-    flags: z.object({
-      config: text,
-      role: text,
-      read: texts,
-      hide: texts,
-      rows: text,
-      rls: text,
-      adopt: z.optional(z.boolean()),
-    }),
-    fingerprints: z.object({ database: z.string(), policy: z.string(), access: z.string() }),
-    statements: z.array(z.string()),
-  });
-  const refuse = (why: string) => new AgentroleError(`Cannot use ${printable(file)}: ${printable(why)}`);
-  const bytes = await readFile(resolve(cwd, file)).catch((error: Error) => Promise.reject(refuse(error.message)));
-  let json: Partial<Record<string, unknown>> | null = null;
-  try {
-    json = JSON.parse(new TextDecoder().decode(bytes));
-  } catch {}
-  if (json?.format === FORMAT && Number(json.version) > VERSION)
-    throw refuse('a newer agentrole saved it. Upgrade, or plan again.');
-  const parsed = shape.safeParse(json);
-  if (!parsed.success) throw refuse('it is not a plan that "agentrole plan --out" saved.');
-  return parsed.data;
 }
 
 /** Throws unless this is the plan that was saved. Once part of it has run, the rest need only have been in it. */

@@ -20,6 +20,14 @@ const NONE: ReadonlyMap<string, string> = new Map();
 
 /** A guess from names, types and comments. It never sees a value. */
 export function classify(table: Described): Classification {
+  const known = classified.get(table) ?? judge(table);
+  classified.set(table, known);
+  return known;
+}
+
+const classified = new WeakMap<Described, Classification>();
+
+function judge(table: Described): Classification {
   const { context, ofPeople } = tableContext(table);
   let secrets: Map<string, string> | undefined;
   let personal: Map<string, string> | undefined;

@@ -1,0 +1,2 @@
+export { clusterReading } from './read-cluster.js';
+export { databaseReading } from './read-database.js';
