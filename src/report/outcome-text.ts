@@ -14,6 +14,7 @@ import { failureText, loginSummary } from './phrases.js';
 import { nothingToDo } from './plan-text.js';
 import { Sheet } from './sheet.js';
 import type { Style } from './style.js';
+import { NO_POLICY_FILE } from './verdicts.js';
 
 export function loginResult(sheet: Sheet, login: LoginTest, indent: number): void {
   sheet.text(loginSummary(login), indent, !passed(login) ? 'red' : login.kind === 'skipped' ? 'yellow' : 'plain');
@@ -29,7 +30,9 @@ export function appliedText({ plan, outcome, passwords, logins, ok }: ApplyResul
   const sheet = new Sheet(style);
   if (outcome === 'unchanged') {
     remarks(sheet, { warnings: plan.warnings });
-    return sheet.heading(nothingToDo(plan), 'green').toString();
+    sheet.heading(nothingToDo(plan), 'green');
+    if (plan.policyFile === undefined) sheet.text(NO_POLICY_FILE);
+    return sheet.toString();
   }
   const applied = `Applied ${count(statementsOf(plan).length, 'statement')}`;
   sheet.heading(ok ? `${applied}.` : `${applied}, but the login test failed.`, ok ? 'green' : 'red');
@@ -45,7 +48,7 @@ export function removedText(plan: Plan, style: Style): string {
     if (action === 'drop') sheet.text(`Dropped ${ident(name)}.`, 0, 'green');
     if (action === 'release') sheet.text(`Took ${ident(name)} out of this database.`, 0, 'green');
   }
-  return sheet.toString() || 'Done.\n';
+  return sheet.toString() || 'Undid the shared changes that no managed role needs any more.\n';
 }
 
 export function rotatedText({ roles }: RotateResult, style: Style): string {

@@ -40,6 +40,7 @@ function totals(sheet: Sheet, plan: Plan): void {
   }
   sheet.heading(`Plan: ${statementTotals(plan)}.`);
   for (const { name, action, changes, reads } of plan.roles) {
+    if (plan.intent !== 'apply' && action === 'none') continue;
     const withheld = reads.reduce((sum, read) => sum + read.withheld.length, 0);
     const overrides = reads.reduce((sum, read) => sum + read.overridden.length, 0);
     const parts = [

@@ -34,7 +34,11 @@ const counted = (...parts: readonly (readonly [n: number, noun: string])[]) =>
     9,
   );
 
-export function checkVerdict({ ok, roles, warnings }: CheckReport): { headline: string; detail: string } {
+/** A job in the wrong folder must not pass for a check of the real policy. */
+export const NO_POLICY_FILE = 'There is no policy file, so the flags and defaults stood in for one.';
+
+export function checkVerdict({ ok, roles, warnings, policyFile }: CheckReport): { headline: string; detail: string } {
+  const source = policyFile === undefined ? ` ${NO_POLICY_FILE}` : '';
   const findings = roles.flatMap((role) => role.findings);
   if (ok) {
     const caveats = counted(
@@ -45,7 +49,7 @@ export function checkVerdict({ ok, roles, warnings }: CheckReport): { headline: 
     const basis = untried.length > 0 ? ` For ${list(untried)} this rests on the catalog alone.` : '';
     return {
       headline: 'The database matches the policy.',
-      detail: `No route is open${caveats && `, apart from ${caveats}`}.${basis}`,
+      detail: `No route is open${caveats && `, apart from ${caveats}`}.${basis}${source}`,
     };
   }
   const drift = (kind: Drift['kind']) =>
@@ -58,7 +62,7 @@ export function checkVerdict({ ok, roles, warnings }: CheckReport): { headline: 
     [warnings.filter((warning) => warning.drift).length, 'missing name'],
     [roles.filter(({ login }) => !passed(login)).length, 'failed login test'],
   );
-  return { headline: 'The check failed.', detail: `It found ${problems}.` };
+  return { headline: 'The check failed.', detail: `It found ${problems}.${source}` };
 }
 
 export function auditVerdict({ role, verdict, ok, findings }: AuditReport): string {
