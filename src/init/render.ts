@@ -9,6 +9,8 @@ import { comment, indented, scalar, verbatimComment } from './yaml-text.js';
 
 const duration = (ms: number) => (ms % 60_000 === 0 ? `${ms / 60_000}min` : `${ms / 1000}s`);
 
+const ALL_ROWS = '"rows: all" means every user\'s rows, whatever your policies say. To narrow it, write a condition.';
+
 const linesOf = (items: readonly Item[]) =>
   indented(
     items.flatMap((item) => item.lines),
@@ -41,6 +43,7 @@ export function renderPolicy(
   const { connections, statementTimeout } = role.limits;
   const hide = hideItems(entries);
   const personal = role.withhold.includes('personal');
+  const everyRow = entries.some(({ status, rows }) => status === 'read' && rows);
   const present = new Set(entries.map(({ relation }) => fingerprint(nameOf(relation))));
   const caveat = template.noText
     ? 'Instructions for an agent can hide in any text that outsiders write, even by way of your application. Add a text ' +
@@ -58,6 +61,7 @@ export function renderPolicy(
     `    withhold: [${role.withhold.join(', ')}]${personal ? '' : ' # add personal for names, emails, addresses and the like'}`,
     `    limits: { connections: ${connections}, statementTimeout: ${duration(statementTimeout)} }`,
     '',
+    ...(everyRow ? comment(ALL_ROWS, '    # ') : []),
     '    read:',
     ...linesOf(readItems(entries, 'map')),
     ...(hide.length > 0

@@ -67,7 +67,9 @@ test('rows: all reads every row, and a commented-out entry works once uncommente
   p.edit((text) => text.replace('# public.tickets', 'public.tickets'));
   await p.apply();
   expect(await p.rows('SELECT id FROM tickets')).toHaveLength(3);
+  expect(p.body()).not.toContain('# "rows: all" means');
   const { roles } = await p.init({ force: true, rows: 'all', schemas: ['PUBLIC', 'app_private'] });
+  expect(p.body()).toContain(`# "rows: all" means every user's rows`);
   expect(roles[0].added).toEqual(
     expect.arrayContaining(['public.tickets', 'public.open_tickets', 'app_private.notes']),
   );
