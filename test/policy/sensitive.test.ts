@@ -83,8 +83,8 @@ test('finds personal data, with names and places only in tables of people', () =
   const anywhere = `email billingEmail phone_number firstname last_name customer_name address_line1 postal_code
     date_of_birth last_sign_in_ip origin:inet ssn passport_number iban`;
   const others =
-    'name city email_verified:bool email_sent_at:timestamptz email_count:int4 file_name address_id tax_code zip_file';
+    'name city picture:bytea avatar_url photo_count:int4 email_verified:bool email_sent_at:timestamptz email_count:int4 file_name address_id tax_code zip_file';
   const expected = list(anywhere).map((column) => column.split(':')[0]);
   expect([...describeTable('orders', `${anywhere} ${others}`).personal.keys()]).toEqual(expected);
-  expect([...describeTable('customers', others).personal.keys()]).toEqual(['name', 'city']);
+  expect([...describeTable('customers', others).personal.keys()]).toEqual(['name', 'city', 'picture', 'avatar_url']);
 });

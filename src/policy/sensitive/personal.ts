@@ -49,6 +49,7 @@ const RULES = [
   ),
   rule('^(display )?name|^login|^handle', "looks like a person's name", 'people'),
   rule('city|town|lat|latitude|lng|lon|longitude|^location|^line', 'looks like an address', 'people'),
+  rule('(picture|photo|photograph|portrait|avatar|selfie)( url| uri| path)?', "looks like a person's photo", 'people'),
   rule(
     'gender|sex|ethnicity|race|religion|nationality|marital status|salary',
     'looks like a personal detail',
