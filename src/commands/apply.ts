@@ -2,6 +2,8 @@ import { execute, type RunControls } from '../apply/execute.js';
 import { checkExpressions } from '../apply/expression-check.js';
 import { type LoginTest, passed, testLogin } from '../apply/login-test.js';
 import { type PasswordOutcome, RolePassword } from '../apply/role-password.js';
+import { managementOf } from '../catalog/marker.js';
+import type { Snapshot } from '../catalog/snapshot.js';
 import { AgentroleError } from '../errors.js';
 import { type Plan, statementsOf } from '../plan/plan.js';
 import { planApply } from '../plan/plan-apply.js';
@@ -30,9 +32,15 @@ export interface ApplyResult {
 
 const TABLES_TO_TRY = 20;
 
-/** A CI job in the wrong folder finds no policy file, and must not open everything to a role that had one. */
-function refuseToWiden(plan: Plan, policy: Policy): void {
-  if (policy.origin !== 'default') return;
+/** A CI job in the wrong folder finds no policy file, and must neither open everything nor undo what the file said. */
+function refuseDefault(plan: Plan, policy: Policy, { cluster }: Snapshot): void {
+  if (policy.origin !== 'default' || plan.steps.length === 0) return;
+  const advice = `Run this where agentrole.yaml is, or say that you mean it with --read 'public.*'.`;
+  const filed = plan.roles.find(({ name }) => managementOf(cluster.roles.get(name), cluster.database)?.file);
+  if (filed)
+    throw new AgentroleError(
+      `There is no policy file here, and ${ident(filed.name)} was last applied from one. ${advice}`,
+    );
   const existing = new Set(
     plan.roles.filter(({ action }) => action === 'keep' || action === 'adopt').map(({ name }) => name),
   );
@@ -41,8 +49,7 @@ function refuseToWiden(plan: Plan, policy: Policy): void {
   );
   if (!widening) return;
   throw new AgentroleError(
-    `There is no policy file here, and the default policy would widen ${ident(widening.role ?? [...existing].join())}'s access. ` +
-      `Run this where agentrole.yaml is, or say that you mean it with --read 'public.*'.`,
+    `There is no policy file here, and the default policy would widen ${ident(widening.role ?? [...existing].join())}'s access. ${advice}`,
   );
 }
 
@@ -78,7 +85,7 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
         async inspect(plan, snapshot) {
           if (saved) compareWithSaved(saved, plan, snapshot, policy, begun);
           begun = true;
-          refuseToWiden(plan, policy);
+          refuseDefault(plan, policy, snapshot);
           await checkExpressions(site.session, policy, plan, snapshot);
         },
         async secret(plan) {

@@ -1,4 +1,5 @@
 import { isOwnPolicy, isPolicyOf, viewSchemaOf } from '../access/own-objects.js';
+import { LEDGER } from '../catalog/ledger-names.js';
 import { type Marker, markerOf } from '../catalog/marker.js';
 import type { Database, Role } from '../catalog/snapshot.js';
 import { ident } from '../quote.js';
@@ -141,6 +142,9 @@ export function planDestroy(input: PlanInput, names: readonly string[]): Destroy
     ),
   ]);
 
+  const withLedgers = [...snapshot.others].flatMap(([name, other]) =>
+    'schemas' in other && other.schemas.has(LEDGER.schema) ? `database ${ident(name)}` : [],
+  );
   const kept = context.ledger.entries.length > 0 && ledger.last.length === 0;
   return {
     ...base,
@@ -169,6 +173,11 @@ export function planDestroy(input: PlanInput, names: readonly string[]): Destroy
       ...(kept
         ? [
             'Some shared changes stay while a managed role needs them. Once the last is gone, destroy here undoes the rest.',
+          ]
+        : []),
+      ...(dropped.length > 0 && withLedgers.length > 0
+        ? [
+            `Shared changes are still recorded in ${list(withLedgers)}. A destroy there undoes those that no role needs.`,
           ]
         : []),
       ...tables.notes,

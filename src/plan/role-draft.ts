@@ -30,15 +30,17 @@ function readsNothing(context: Context, policy: Policy, { role, skipped, missing
   return [...missing, { message: `${ident(role.name)} would read nothing. ${why}.`, at: role.at }];
 }
 
-function markerFor(context: Context, role: RolePolicy, accept: readonly string[]): Marker {
+function markerFor(context: Context, { origin }: Policy, role: RolePolicy, accept: readonly string[]): Marker {
   const { cluster, database } = context;
   const old = markerOf(cluster.roles.get(role.name));
   const elsewhere = (old?.databases ?? []).filter(
     ({ name }) => name !== database.name && cluster.databases.some((each) => each.name === name),
   );
+  const here = old?.databases.find(({ name }) => name === database.name);
+  const file = origin === 'default' ? here?.file : origin === 'file' || undefined;
   return {
     state: old?.state === 'disabled' ? 'disabled' : 'active',
-    databases: [...elsewhere, { name: database.name, accept, harden: role.harden }].sort((a, b) =>
+    databases: [...elsewhere, { name: database.name, accept, harden: role.harden, file }].sort((a, b) =>
       compareText(a.name, b.name),
     ),
     statementTimeout: role.limits.statementTimeout,
@@ -64,7 +66,7 @@ export function draftRoles(context: Context, policy: Policy, acceptances: Accept
       ...project(context, selection, acceptances),
       name: role.name,
       harden: role.harden,
-      marker: markerFor(context, role, acceptances.ids()),
+      marker: markerFor(context, policy, role, acceptances.ids()),
       observations: [...selection.observations, ...review.observations],
       relies: new Set([...review.routines, ...behindViews.map(({ oid }) => oid)]),
     };

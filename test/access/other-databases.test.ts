@@ -67,7 +67,7 @@ test('one role can be managed in two databases, and goes with the last', async (
     DENIED,
   ]);
   expect(await outcome(asAgent(db, 'SELECT id FROM products'))).toBe('ok');
-  await destroy(await optionsFor(db));
+  expect((await destroy(await optionsFor(db))).plan.notes.join()).toMatch(/still recorded in database hr/);
   await destroy(await optionsFor(hr));
   expect(await stateOf(db)).toEqual(before);
   expect(await inHr('admin', "SELECT FROM pg_namespace WHERE nspname = 'agentrole'")).toEqual([]);

@@ -137,6 +137,15 @@ test('with no policy, apply creates agent_reader but never widens it', async () 
   expect((await plan(options)).roles[0].reads).toHaveLength(5);
 });
 
+test('with no policy, apply leaves alone a role that came from a file', async () => {
+  const db = await server.fixture('plain', { schema: 'CREATE SCHEMA app; CREATE TABLE app.t (id int)' });
+  await applyFor(db, { read: ['app.*'] });
+  await expect(apply({ db: db.url, role: 'agent', cwd: process.env.AGENTROLE_CONFIG_DIR })).rejects.toThrow(
+    /last applied from one/,
+  );
+  expect(await asAgent(db, 'SELECT id FROM app.t')).toEqual([]);
+});
+
 test('a missing name under read is a warning; a new role that reads nothing is refused', async () => {
   const db = await server.fixture('plain', { schema: SUPPORT_DESK });
   const { warnings } = await planFor(db, { read: ['products', 'public.ticket'] });

@@ -64,7 +64,7 @@ describe('findings.md', () => {
   const COMPUTED = {
     'kind}-create`': ['schema-create', 'database-create'],
     '{change}-rls:': ['enable-rls', 'force-rls'],
-    'report(what,': ['condition', 'mask'],
+    'rule = what': ['condition', 'mask'],
     'rule: kind.rule': [],
   };
 

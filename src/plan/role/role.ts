@@ -22,7 +22,8 @@ export function refusal(context: Context, name: string, adopt: boolean): string 
   const role = cluster.roles.get(name);
   const label = ident(name);
   const another = 'Give the agent a role of another name.';
-  if (name === cluster.user) return `${label} is the role that agentrole is connected as. ${another}`;
+  if (name === cluster.user)
+    return `${label} is the role that agentrole is connected as. ${markerOf(role) ? 'Connect as another role.' : another}`;
   if (provider.isPlatformRole(name)) return `${label} is a name that ${provider.label} reserves. ${another}`;
   if (!role || markerOf(role)) return undefined;
 
