@@ -6,6 +6,6 @@ roles:
     limits: { connections: 5, statementTimeout: 2min }
     read: [public.*]
     hide:
-      - optional: "*.*audit_*"
-      - optional: "*.*auditlog*"
-      - optional: "*.audits"
+      - optional: '*.*audit_*'
+      - optional: '*.*auditlog*'
+      - optional: '*.audits'

@@ -6,22 +6,22 @@ roles:
     limits: { connections: 10, statementTimeout: 10s }
     read: [public.*]
     hide:
-      - optional: "*.*payroll*"
-      - optional: "*.*salaries"
-      - optional: "*.*audit_*"
-      - optional: "*.*auditlog*"
-      - optional: "*.audits"
-      - optional: "*.*.salary"
-      - optional: "*.*.ssn"
-      - optional: "*.*.*_ssn"
-      - optional: "*.*.*social*security*"
-      - optional: "*.*.*passport*"
-      - optional: "*.*.national*id"
-      - optional: "*.*.tax*identification*"
-      - optional: "*.*.iban"
-      - optional: "*.*.*_iban"
-      - optional: "*.*.bank*account*number"
-      - optional: "*.*.*routing*number"
-      - optional: "*.*.*card*number"
-      - optional: "*.*.*birth*"
-      - optional: "*.*.dob"
+      - optional: '*.*payroll*'
+      - optional: '*.*salaries'
+      - optional: '*.*audit_*'
+      - optional: '*.*auditlog*'
+      - optional: '*.audits'
+      - optional: '*.*.salary'
+      - optional: '*.*.ssn'
+      - optional: '*.*.*_ssn'
+      - optional: '*.*.*social*security*'
+      - optional: '*.*.*passport*'
+      - optional: '*.*.national*id'
+      - optional: '*.*.tax*identification*'
+      - optional: '*.*.iban'
+      - optional: '*.*.*_iban'
+      - optional: '*.*.bank*account*number'
+      - optional: '*.*.*routing*number'
+      - optional: '*.*.*card*number'
+      - optional: '*.*.*birth*'
+      - optional: '*.*.dob'

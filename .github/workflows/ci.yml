@@ -20,9 +20,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { postgres: 14, node: "20.19" }
-          - { postgres: 15, node: "22" }
-          - { postgres: 18, node: "24" }
+          - { postgres: 14, node: '20.19' }
+          - { postgres: 15, node: '22' }
+          - { postgres: 18, node: '24' }
     env:
       PG_BIN: /usr/lib/postgresql/${{ matrix.postgres }}/bin
     steps:
@@ -56,7 +56,7 @@ jobs:
         image: postgres:17
         env:
           POSTGRES_PASSWORD: throwaway
-        ports: ["5432:5432"]
+        ports: ['5432:5432']
         options: --health-cmd "pg_isready -h localhost" --health-interval 2s --health-retries 30
     env:
       URL: postgresql://postgres:throwaway@localhost/postgres
