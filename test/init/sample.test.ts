@@ -87,7 +87,7 @@ test('it names the tables that it could not sample', async () => {
 test('it takes one round trip, frees each lock before the next, and stops when its time is up', async () => {
   const db = await server.fixture('plain', { schema: manyTables(300) });
   const { site, session, replies } = await watched(db);
-  const context = contextOf(await takeSnapshot(site, []), postgres, []);
+  const context = contextOf({ snapshot: await takeSnapshot(site, []), provider: postgres }, []);
   const tables = candidates(context);
   const locks = 'SELECT count(*)::int AS n FROM pg_locks WHERE pid = pg_backend_pid() AND relation >= 16384';
   const counting = { ...session, run: (statements) => session.run(statements.toSpliced(-2, 0, locks)) };
