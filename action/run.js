@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { summaryOf } from './summary.js';
 
-const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
+const CLI = fileURLToPath(new URL('../dist/cli.cjs', import.meta.url));
 // Not `url`, whose output can be a password.
 const COMMANDS = ['plan', 'apply', 'check', 'audit', 'detach', 'rotate', 'disable', 'enable', 'destroy'];
 const EXTENSIONS = { text: 'txt', markdown: 'md' };

@@ -1,16 +1,13 @@
 // Bundles the benchmark, which shares the tests' TypeScript harness, and runs it against the built package.
 
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build } from 'rolldown';
 
-const outfile = new URL('.build/main.js', import.meta.url);
+const bundled = new URL('.build/main.js', import.meta.url);
 await build({
-  entryPoints: [fileURLToPath(new URL('main.js', import.meta.url))],
-  outfile: fileURLToPath(outfile),
-  bundle: true,
-  format: 'esm',
+  input: fileURLToPath(new URL('main.js', import.meta.url)),
   platform: 'node',
-  packages: 'external',
-  external: ['agentrole'],
+  external: /^[\w@][^:]/,
+  output: { file: fileURLToPath(bundled), codeSplitting: false },
 });
-await import(outfile.href);
+await import(bundled.href);

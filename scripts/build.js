@@ -6,7 +6,7 @@ const root = new URL('../', import.meta.url);
 const run = (command) => execSync(command, { cwd: root, stdio: 'inherit' });
 
 // `npm install --global git+...` passes --global on to its own install in the clone, which then gets no build tools.
-if (process.env.npm_config_global === 'true' && !existsSync(new URL('node_modules/esbuild', root))) {
+if (process.env.npm_config_global === 'true' && !existsSync(new URL('node_modules/rolldown', root))) {
   // Without this flag, that install also puts a link to the clone where the package is being unpacked.
   if (process.env.npm_config_install_links !== 'true') {
     console.error('To install agentrole from git, add a flag: npm install --global --install-links URL');

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build } from 'rolldown';
 
 export const ROOT = fileURLToPath(new URL('../', import.meta.url));
 
@@ -16,34 +16,40 @@ function licenceOf(folder) {
   return [`${name} ${version} (${license})`, ...(texts.length > 0 ? texts : fromReadme)].join('\n\n').trim();
 }
 
+// Node loads CommonJS in much less time than modules, which counts for a command and not for a library.
+const ENTRIES = [
+  { input: { cli: 'src/cli/main.ts' }, format: 'cjs', ending: 'cjs' },
+  { input: { index: 'src/index.ts' }, format: 'esm', ending: 'js' },
+];
+
 /** Node opens a few large files much sooner than the thousand small ones of our dependencies. */
-export async function bundle(outdir) {
-  const { metafile } = await build({
-    absWorkingDir: ROOT,
-    entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
-    outdir,
-    // src/package-files.ts counts on every chunk lying directly in outdir.
-    chunkNames: '[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
-    minify: true,
-    // These load WebAssembly or native code from their own folders.
-    external: ['libpg-query', '@napi-rs/keyring', 'pg-native'],
-    // Its main file hides its imports from a bundler.
-    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    // Without one, `pg` loads all of `fetch` just to see whether it runs on Cloudflare.
-    define: { navigator: '{ "userAgent": "Node.js" }' },
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-    metafile: true,
-    logLevel: 'warning',
-  });
-  chmodSync(join(outdir, 'cli.js'), 0o755);
-  const packages = Object.keys(metafile.inputs).flatMap(
-    (path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+export async function bundle(dir) {
+  const builds = await build(
+    ENTRIES.map(({ input, format, ending }) => ({
+      cwd: ROOT,
+      input,
+      platform: 'node',
+      // These load WebAssembly or native code from their own folders.
+      external: ['libpg-query', '@napi-rs/keyring', 'pg-native'],
+      // Its main file hides its imports from a bundler.
+      resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
+      // Without a navigator, `pg` loads all of `fetch` just to see whether it runs on Cloudflare.
+      transform: { target: 'node20.19', define: { navigator: '{ "userAgent": "Node.js" }' } },
+      onLog: (level, log, report) => log.code?.startsWith('INEFFECTIVE_') || report(level, log),
+      output: {
+        dir,
+        format,
+        entryFileNames: `[name].${ending}`,
+        // src/package-files.ts counts on every chunk lying directly in the folder.
+        chunkFileNames: `[name]-[hash].${ending}`,
+        minify: true,
+      },
+    })),
   );
+  chmodSync(join(dir, 'cli.cjs'), 0o755);
+  const packages = builds
+    .flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []))
+    .flatMap((path) => relative(ROOT, path).match(/^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/) ?? []);
   const notices = [...new Set(packages)].sort().map(licenceOf);
-  writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
+  writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.txt'), `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
 }

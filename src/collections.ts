@@ -25,6 +25,21 @@ export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) =>
   };
 }
 
+/** The same for objects, which it does not keep alive. */
+export function memoizeWeakly<Key extends object, Value extends object>(
+  compute: (key: Key) => Value,
+): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    let value = known.get(key);
+    if (!value) {
+      value = compute(key);
+      known.set(key, value);
+    }
+    return value;
+  };
+}
+
 /** The starting items and everything that `next` leads to from them. */
 export function closure<Item>(start: Iterable<Item>, next: (item: Item) => Iterable<Item>): Set<Item> {
   const reached = new Set(start);

@@ -119,7 +119,7 @@ test('the example workflows plan, deploy and check', { timeout: 300_000 }, async
   expect(planned).toMatchObject({ code: 0, outputs: { 'exit-code': '0', changes: 'true' }, summary: planned.report });
   expect(planned.report).toMatch(/^### agentrole plan/);
   expect(await roleExists(db)).toBe(false);
-  const built = statSync(join(checkout, 'dist/cli.js')).mtimeMs;
+  const built = statSync(join(checkout, 'dist/cli.cjs')).mtimeMs;
 
   expect(detach()).toMatchObject({ code: 0 });
   const applied = apply();
@@ -143,7 +143,7 @@ test('the example workflows plan, deploy and check', { timeout: 300_000 }, async
 
   await db.superuser(DEFINER.replace('peek', 'theirs'));
   expect(plan()).toMatchObject({ code: 3, outputs: { changes: '' }, report: expect.stringContaining(': blocked') });
-  expect(statSync(join(checkout, 'dist/cli.js')).mtimeMs).toBe(built);
+  expect(statSync(join(checkout, 'dist/cli.cjs')).mtimeMs).toBe(built);
 });
 
 test('the preview workflow applies on a branch', async () => {

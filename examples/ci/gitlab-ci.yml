@@ -6,7 +6,7 @@
     GIT_SUBMODULE_STRATEGY: normal
   before_script:
     - (cd tools/agentrole && npm ci --include=dev --ignore-scripts && npm run build)
-    - ln -s "$PWD/tools/agentrole/dist/cli.js" /usr/local/bin/agentrole
+    - ln -s "$PWD/tools/agentrole/dist/cli.cjs" /usr/local/bin/agentrole
     - test -n "$AGENTROLE_DATABASE_URL"
 
 plan:

@@ -1,6 +1,6 @@
 import { type Acl, type Grant, type Privilege, PUBLIC } from '../catalog/acl.js';
 import type { Cluster, Column, Membership, ObjectKind, Relation, RowPolicy, Securable } from '../catalog/snapshot.js';
-import { closure, groupBy, memoize } from '../collections.js';
+import { closure, groupBy, memoize, memoizeWeakly } from '../collections.js';
 
 /** One value of `current_user`: the rights that a statement runs with. */
 export interface Principal {
@@ -77,6 +77,12 @@ export function holds(who: Principal, object: Securable, privilege: Privilege): 
   return IMPLIED[object.kind]?.[privilege]?.some((role) => who.grantees.has(role)) ?? false;
 }
 
+/** All that is granted on any of these columns. They mostly share one ACL, so this is short. */
+export const columnGrants = memoizeWeakly((columns: readonly Column[]): Acl => {
+  const first = columns[0]?.acl ?? [];
+  return columns.every(({ acl }) => acl === first) ? first : [...new Set(columns.map(({ acl }) => acl))].flat();
+});
+
 export function columnsHeld(who: Principal, relation: Relation, privilege: Privilege): readonly Column[] {
   if (holds(who, relation, privilege)) return relation.columns;
   return relation.columns.filter((column) => granted(who, column.acl, privilege));
@@ -84,7 +90,7 @@ export function columnsHeld(who: Principal, relation: Relation, privilege: Privi
 
 /** On the whole relation, or on any of its columns. */
 export const holdsAny = (who: Principal, relation: Relation, privilege: Privilege): boolean =>
-  holds(who, relation, privilege) || relation.columns.some((column) => granted(who, column.acl, privilege));
+  holds(who, relation, privilege) || granted(who, columnGrants(relation.columns), privilege);
 
 export const owns = (who: Principal, object: Pick<Securable, 'owner'>): boolean =>
   who.superuser || who.grantees.has(object.owner);

@@ -35,8 +35,8 @@ export interface Job<P extends Plan> {
   inspect?(plan: P, snapshot: Snapshot): Promise<void>;
   /** Runs once a plan is approved, outside any transaction. The database is read again afterwards. */
   prepare?(plan: P, snapshot: Snapshot, changed: (what: string) => void): Promise<void>;
-  /** Statements that end the last transaction and are never shown. */
-  secret?(plan: P): Promise<readonly string[]>;
+  /** Statements that end the last transaction and are never shown. The plan may start while they are being made. */
+  secret?(plan: P): Promise<{ readonly statements: Promise<readonly string[]> }>;
 }
 
 export interface Execution<P extends Plan> {
@@ -133,8 +133,10 @@ class Executor<P extends Plan> {
     const exclusive = Math.ceil((batch?.exclusive ?? 0) / this.shrink);
     const plan = batch ? { ...planned, batch: { ...batch, exclusive } } : planned;
     const onProgress = (done: number, total: number) => controls.onProgress?.({ kind: 'running', done, total });
-    const secret = (await job.secret?.(planned)) ?? [];
-    const tried = await attempt(site.session, plan, snapshot, { signal, onProgress });
+    const making = (await job.secret?.(planned))?.statements ?? [];
+    // Nothing may be committed until they are made, and no query may wait for that.
+    if (batch || locksExclusively(plan.steps)) await making;
+    const [tried, secret] = await Promise.all([attempt(site.session, plan, snapshot, { signal, onProgress }), making]);
     if (tried.committed > 0) this.progressed(tried.committed);
     if ('failure' in tried) {
       this.uncertain = isCutOff(tried.failure.error) && batch !== undefined;

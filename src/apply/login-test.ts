@@ -1,5 +1,5 @@
 import type { Snapshot } from '../catalog/snapshot.js';
-import { loginAs } from '../connection/login.js';
+import { type LoginOptions, loginAs } from '../connection/login.js';
 import { AgentroleError } from '../errors.js';
 import type { Plan, RolePlan } from '../plan/plan.js';
 import type { RolePassword } from './role-password.js';
@@ -20,7 +20,7 @@ export async function testLogin(
   plan: Pick<Plan, 'findings'>,
   role: RolePlan,
   password: RolePassword,
-  options: { readonly tables: number; readonly fresh?: boolean; readonly save?: boolean },
+  options: Pick<LoginOptions, 'fresh' | 'spares'> & { readonly tables: number; readonly save?: boolean },
 ): Promise<LoginTest> {
   const skipped = (reason: string) => ({ role: role.name, kind: 'skipped', reason }) as const;
   const found = snapshot.cluster.roles.get(role.name);
@@ -31,7 +31,7 @@ export async function testLogin(
 
   const excused = new Set(plan.findings.filter(({ status }) => status === 'accepted').map(({ object }) => object));
   try {
-    const { session, address } = await loginAs(candidates, { fresh: options.fresh });
+    const { session, address } = await loginAs(candidates, options);
     try {
       if (options.save) await password.worked(address);
       return { role: role.name, kind: 'tried', trial: await tryRole(session, snapshot, role, options.tables, excused) };

@@ -84,14 +84,15 @@ function relationsOf(row: DatabaseRow, names: Lookups): Model.Relation[] {
     ([oid, schemaOid, name, kind, owner, acl, partition, rowSecurity, forced, usual, parts]) => {
       const schema = names.schemas.get(schemaOid);
       if (schema === undefined) return [];
-      const commentOn = (column: number) => comments.get(oid)?.find((entry) => entry.column === column)?.text ?? null;
-      const [numbers, columnNames, types, acls] = parts;
+      const remarks = comments.get(oid);
+      const commentOn = (column: number) => remarks?.find((entry) => entry.column === column)?.text ?? null;
+      const [numbers, columnNames, types, unusual] = parts;
       const usualAcl = names.acl(usual);
       const columns = (numbers ?? []).map((number, index): Model.Column => {
         const { type, category, extensionSchema } = typeOf(types?.[index]);
         const name = columnNames?.[index] ?? '';
-        const own = acls?.[index];
-        const acl = own ? names.acl(own) : usualAcl;
+        const own = unusual?.[number];
+        const acl = own === undefined ? usualAcl : names.acl(own);
         return { number, name, type, category, extensionSchema, comment: commentOn(number), acl };
       });
       const view = views.get(oid);

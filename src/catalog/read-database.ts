@@ -36,11 +36,16 @@ function databaseQuery(focus?: readonly Oid[]) {
 
 export type DatabaseRow = InferResult<ReturnType<typeof databaseQuery>>[number];
 
+const assembler = (row: DatabaseRow) => (cluster: Cluster) => assembleDatabase(row, cluster);
+
+let whole: Reading<ReturnType<typeof assembler>> | undefined;
+
 /**
  * Reads the session's database in one statement, and takes no lock on a user's table.
  * With `focus`, relations that neither PUBLIC nor those roles have a hold on are left out.
  */
 export function databaseReading(focus?: readonly Oid[]): Reading<(cluster: Cluster) => Database> {
-  const before = focus ? [] : [objects.STASH_LEDGER];
-  return readingOf(before, databaseQuery(focus), (row) => (cluster) => assembleDatabase(row, cluster));
+  if (focus) return readingOf([], databaseQuery(focus), assembler);
+  whole ??= readingOf([objects.STASH_LEDGER], databaseQuery(), assembler);
+  return whole;
 }

@@ -44,9 +44,11 @@ type RelationRow = [
   partition: boolean,
   rowSecurity: boolean,
   forced: boolean,
-  /** The first column's ACL. Most of the others have the same, and those are null below. */
+  /** The first column's ACL. Most of the others have the same. */
   usual: string | null,
-  columns: [numbers: number[], names: string[], types: number[], acls: (string | null)[]] | [null, null, null, null],
+  columns:
+    | [numbers: number[], names: string[], types: number[], unusual: Record<number, string | null> | null]
+    | [null, null, null, null],
 ];
 
 export const relations = (filter: RawBuilder<boolean>) => sql<RelationRow[]>`(
@@ -55,7 +57,7 @@ export const relations = (filter: RawBuilder<boolean>) => sql<RelationRow[]>`(
     c.relispartition, c.relrowsecurity, c.relforcerowsecurity,
     first.attacl::text,
     (select json_build_array(array_agg(attnum), array_agg(attname), array_agg(atttypid::int8),
-        array_agg(case when attacl is distinct from first.attacl then coalesce(attacl::text, '{}') end))
+        json_object_agg(attnum, attacl::text) filter (where attacl is distinct from first.attacl))
       from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped and c.relkind <> 'S'))), '[]')
   from pg_class c left join lateral (select attacl from pg_attribute where attrelid = c.oid and attnum = 1 offset 0) first on true
   where ${filter})`;

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { closure } from '../collections.js';
 import type { RunOptions, Session } from '../connection/session.js';
 import type { Site } from '../connection/site.js';
@@ -21,8 +21,15 @@ export const SESSION_SETTINGS = [
 
 export const BEGIN_READING = ['BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', ...SESSION_SETTINGS];
 
-/** The query builder is most of the code that a command needs, so it loads while the login is under way. */
-export const loadReadings = () => import('./readings.js');
+const loadReadings = () => import('./readings.js');
+
+/** The query builder is much of the code that a command needs, so it loads and runs between the round trips of the login. */
+export async function prepareReadings(): Promise<void> {
+  await setImmediate();
+  const { databaseReading } = await loadReadings();
+  await setImmediate();
+  databaseReading();
+}
 
 const PARALLEL_VISITS = 8;
 
@@ -67,12 +74,15 @@ async function visitAll(
   const others = new Map<string, Database | { error: string }>();
   if (databases.length === 0) return others;
   const { databaseReading } = await loadReadings();
-  const reading = databaseReading([...roles].flatMap((name) => cluster.roles.get(name)?.oid ?? []));
+  // It is built while the first logins are under way.
+  const reading = setImmediate().then(() =>
+    databaseReading([...roles].flatMap((name) => cluster.roles.get(name)?.oid ?? [])),
+  );
   const queue = databases.values();
   const worker = async () => {
     for (const { name } of queue) {
       try {
-        others.set(name, (await site.visit(name, (session) => read(session, reading)))(cluster));
+        others.set(name, (await site.visit(name, async (session) => read(session, await reading)))(cluster));
       } catch (error) {
         if (!(error instanceof AgentroleError)) throw error;
         others.set(name, { error: error.message });
@@ -94,16 +104,12 @@ export async function takeSnapshot(
 ): Promise<Snapshot> {
   const { session } = site;
   const { databaseReading } = await loadReadings();
-  // The second query is built while the first is on its way.
-  const [cluster, reading] = await Promise.all([
-    readCluster(session, { ...envelope, end: [] }),
-    sleep(0).then(() => databaseReading()),
-  ]);
+  const cluster = await readCluster(session, { ...envelope, end: [] });
   const groups = (member: string) =>
     cluster.memberships.filter((link) => link.member === member).map((link) => link.role);
   const concerned = closure(roles ?? [cluster.login], groups);
   const [database, open] = await Promise.all([
-    read(session, reading, { ...envelope, begin: [] }).then((assemble) => assemble(cluster)),
+    read(session, databaseReading(), { ...envelope, begin: [] }).then((assemble) => assemble(cluster)),
     visitAll(site, cluster, worthVisiting(cluster, concerned), concerned),
   ]);
 

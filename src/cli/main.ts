@@ -16,6 +16,8 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+const ALWAYS_CONNECT = ['plan', 'apply', 'check', 'audit', 'rotate', 'disable', 'enable', 'detach', 'destroy'];
+
 const program = new Command('agentrole')
   .description('Give an AI agent its own read-only Postgres login, and prove what it can reach.')
   .version(VERSION)
@@ -25,6 +27,7 @@ const program = new Command('agentrole')
   .hook('preAction', async (_program, command) => {
     // An agent starts `serve` in the project's folder, whose .env holds the admin's URL.
     if (command.name() !== 'serve') (await import('./dotenv.js')).loadDotenv();
+    if (ALWAYS_CONNECT.includes(command.name())) await (await import('./early-login.js')).beginLogin(command);
   });
 
 for (const register of COMMANDS) register(program);

@@ -89,6 +89,7 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
           await checkExpressions(site.session, policy, plan, snapshot);
         },
         async secret(plan) {
+          site.spares?.add(plan.roles.length);
           setting = [];
           for (const { name, action } of plan.roles) {
             const password = passwords.get(name);
@@ -97,7 +98,8 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
             if (password && (action === 'create' || action === 'resume' || (action === 'adopt' && supplied)))
               setting.push(password);
           }
-          return (await Promise.all(setting.map((password) => password.statement(provider)))).flat();
+          const making = Promise.all(setting.map((password) => password.statement(provider)));
+          return { statements: making.then((each) => each.flat()) };
         },
       },
       options,
@@ -113,6 +115,7 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
       const test = await testLogin(snapshot, plan, role, password, {
         tables: TABLES_TO_TRY,
         fresh: setting.includes(password),
+        spares: site.spares,
         save: true,
       });
       // A stranded password may never have reached the server.

@@ -50,6 +50,8 @@ function allowedBy({ reads }: RolePlan, database: Database) {
 /** Whether the database still matches the policy and the promises hold. It changes nothing and needs no admin rights. */
 export function check(options: Omit<PlanOptions, 'adopt'> = {}): Promise<CheckReport> {
   return visiting(options, policyOf(options), async (visit, policy) => {
+    const { spares } = visit.site;
+    spares?.add(policy.roles.length);
     // As if adopting, so that a role whose comment was lost is still compared.
     const { plan, snapshot } = await readPlan(visit, policy, { ...options, adopt: true });
     if (plan.roles.length === 0) throw new AgentroleError(plan.blockers.map(({ message }) => message).join('\n'));
@@ -60,11 +62,13 @@ export function check(options: Omit<PlanOptions, 'adopt'> = {}): Promise<CheckRe
       const rules = policy.roles.find((each) => each.name === name) ?? { name, at: undefined };
       const found = snapshot.cluster.roles.get(name);
       const password = new RolePassword(rules, passwordScope(policy), visit.site.address, options.env);
-      const trying = testLogin(snapshot, plan, role, password, { tables: TABLES_TO_TRY }).catch((error: unknown) => {
-        // The catalog's verdict is worth having without the password.
-        if (error instanceof AgentroleError) return { role: name, kind: 'skipped', reason: error.message } as const;
-        throw error;
-      });
+      const trying = testLogin(snapshot, plan, role, password, { tables: TABLES_TO_TRY, spares }).catch(
+        (error: unknown) => {
+          // The catalog's verdict is worth having without the password.
+          if (error instanceof AgentroleError) return { role: name, kind: 'skipped', reason: error.message } as const;
+          throw error;
+        },
+      );
       const standing =
         found && standingOf(input, { role: name, allowed: allowedBy(role, snapshot.database) }, policy.accept);
       const seen = new Set(standing?.findings.map(({ id }) => id));

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../apply/events.js';
 import type { Cluster, Snapshot } from '../catalog/snapshot.js';
-import { loadReadings } from '../catalog/take-snapshot.js';
+import { prepareReadings } from '../catalog/take-snapshot.js';
 import type { Address, Env } from '../connection/address.js';
 import type { Session } from '../connection/session.js';
 import { Site } from '../connection/site.js';
@@ -16,6 +15,8 @@ import { readMigrations } from './migrations.js';
 export interface DatabaseOptions {
   /** A connection URL, or a session that stays the caller's to close. By default, what the environment names. */
   readonly db?: string | Address | Session;
+  /** @internal A login to `db` that is under way already. */
+  readonly opening?: Promise<Site>;
   /** Stands in for `process.env`. */
   readonly env?: Env;
   readonly signal?: AbortSignal;
@@ -78,11 +79,12 @@ export async function visiting<Loaded, Result>(
   loading: Promise<Loaded> | Loaded,
   work: (visit: Visit, loaded: Loaded) => Promise<Result>,
 ): Promise<Result> {
-  const opening = Site.open(options.db, options.env);
+  const opening = options.opening ?? Site.open(options.db, options.env);
   const closing = () => opening.then((site) => site.close()).catch(() => {});
   opening.catch(() => {});
   try {
-    const [loaded] = await Promise.all([loading, sleep(0).then(loadReadings)]);
+    const loaded = await loading;
+    await prepareReadings();
     const site = await opening;
     return await work(new Visit(site, options), loaded).finally(closing);
   } catch (error) {

@@ -6,14 +6,16 @@ import { providerAt } from '../providers/detect.js';
 import { type Address, describeAddress } from './address.js';
 import { causeOf, connectionError, failure } from './connection-error.js';
 import { isEncrypted, openSocket } from './socket.js';
+import type { SpareSockets } from './spare-sockets.js';
 import { isLocal, type TlsMode, tlsMode } from './tls-mode.js';
 
 export interface ConnectOptions {
   readonly applicationName?: string;
   /** Milliseconds for the whole login, including any wait for a server that is starting. */
   readonly timeout?: number;
-  /** Told when `sslmode=prefer` ends in an unencrypted connection across a network. */
-  readonly onDowngrade?: (message: string) => void;
+  readonly spares?: SpareSockets;
+  /** Called once the server has been reached, before it has checked the password. */
+  readonly onReached?: () => void;
 }
 
 const DEFAULT_TIMEOUT = 30_000;
@@ -129,34 +131,36 @@ export class Client extends pg.Client {
   }
 }
 
-async function logIn(address: Address, mode: TlsMode, name: string, signal: AbortSignal): Promise<Client> {
-  const socket = await openSocket(address, mode, signal);
+async function logIn(address: Address, mode: TlsMode, options: ConnectOptions, signal: AbortSignal): Promise<Client> {
+  const socket = (await options.spares?.take(address)) ?? (await openSocket(address, mode, signal));
   const giveUp = () => socket.destroy(failure('ETIMEDOUT', 'timed out'));
   signal.addEventListener('abort', giveUp);
   try {
-    const client = new Client(address, socket, name);
+    const client = new Client(address, socket, options.applicationName ?? 'agentrole');
+    if (options.onReached) setImmediate(options.onReached);
     await client.connect();
     return client;
   } catch (error) {
     socket.destroy();
     // A `hostnossl` line admits only unencrypted connections.
     if (mode !== 'prefer' || !isEncrypted(socket) || !causeOf(error).message.includes('pg_hba.conf')) throw error;
-    return await logIn(address, 'disable', name, signal).catch(() => Promise.reject(error));
+    return await logIn(address, 'disable', { ...options, spares: undefined }, signal).catch(() =>
+      Promise.reject(error),
+    );
   } finally {
     signal.removeEventListener('abort', giveUp);
   }
 }
 
 export async function connectClient(address: Address, options: ConnectOptions = {}): Promise<Client> {
-  const { applicationName = 'agentrole', onDowngrade = (message) => process.emitWarning(message) } = options;
   const signal = AbortSignal.timeout(Math.ceil(options.timeout ?? address.connectTimeout ?? DEFAULT_TIMEOUT));
   const mode = tlsMode(address);
   let waitingFor: unknown;
   for (let pause = 100; !signal.aborted; pause = Math.min(pause * 2, 2000)) {
     try {
-      const client = await logIn(address, mode, applicationName, signal);
+      const client = await logIn(address, mode, options, signal);
       if (mode === 'prefer' && !isLocal(address) && !isEncrypted(client.connection.stream)) {
-        onDowngrade(`The connection to ${describeAddress(address)} is not encrypted: the server declined TLS.`);
+        process.emitWarning(`The connection to ${describeAddress(address)} is not encrypted: the server declined TLS.`);
       }
       return client;
     } catch (error) {

@@ -2,8 +2,11 @@ import { AgentroleError } from '../errors.js';
 import { type Address, type Env, resolveAddress } from './address.js';
 import { connect } from './connect.js';
 import type { Session } from './session.js';
+import { SpareSockets } from './spare-sockets.js';
 
 const OLDEST_VERSION = 14;
+/** Nearly every server has `postgres` and `template1`. */
+const USUAL_VISITS = 2;
 
 /** A database that a command works on: its connection, and the way to its server's other databases. */
 export class Site {
@@ -11,6 +14,7 @@ export class Site {
     public session: Session,
     /** Absent where the caller opened the session. */
     readonly address?: Address,
+    readonly spares?: SpareSockets,
   ) {}
 
   static async open(db: string | Address | Session | undefined, env?: Env): Promise<Site> {
@@ -24,13 +28,20 @@ export class Site {
   }
 
   private static async at(address: Address): Promise<Site> {
-    return new Site(await connect(address), address);
+    const spares = new SpareSockets(address);
+    try {
+      return new Site(await connect(address, { onReached: () => spares.add(USUAL_VISITS) }), address, spares);
+    } catch (error) {
+      spares.close();
+      throw error;
+    }
   }
 
   /** Runs `work` in another database of the same server. */
   async visit<Result>(database: string, work: (session: Session) => Promise<Result>): Promise<Result> {
     if (!this.address) throw new AgentroleError('no connection URL was given.');
-    const session = await connect({ ...this.address, database }, { timeout: this.address.connectTimeout ?? 10_000 });
+    const timeout = this.address.connectTimeout ?? 10_000;
+    const session = await connect({ ...this.address, database }, { timeout, spares: this.spares });
     try {
       return await work(session);
     } finally {
@@ -45,6 +56,7 @@ export class Site {
   }
 
   async close(): Promise<void> {
+    this.spares?.close();
     if (this.address) await this.session.close();
   }
 }

@@ -9,7 +9,7 @@ import { nameOf } from '../policy/name-index.js';
 import { policyName, roleNameProblem } from '../policy/names.js';
 import { parsePolicy } from '../policy/parse.js';
 import type { RolePolicy } from '../policy/policy.js';
-import { classify } from '../policy/sensitive.js';
+import { personalColumns } from '../policy/sensitive.js';
 import { ident, printable } from '../quote.js';
 import { Draft, isTable, ownRelations } from './draft.js';
 import { grantNotes, type Job, outcomeOf, type Proposal, planIfAny, rowsAllowed } from './job.js';
@@ -85,7 +85,7 @@ export async function createPolicy(job: Job): Promise<Proposal> {
   if (interview && !role.withhold.includes('personal')) {
     const personal = offered
       .filter((each) => !unchosen.has(each) && (rows || !survey.needRows.has(each)))
-      .flatMap((each) => [...classify(each).personal.keys()].map((column) => policyName(each.name, column)));
+      .flatMap((each) => [...personalColumns(each).keys()].map((column) => policyName(each.name, column)));
     if (personal.length > 0 && (await interview.personal(personal))) {
       role = { ...role, withhold: [...role.withhold, 'personal'] };
       survey = new Survey(new Draft(input, role), template, relations);

@@ -24,8 +24,9 @@ export async function loadPolicy(options: PolicyOptions): Promise<Policy> {
   const cwd = options.cwd ?? process.cwd();
   const file = options.config ?? findFile(cwd);
   if (file === undefined) return fromFlags(options);
-  const [text, { parsePolicy }] = await Promise.all([readText(cwd, file), import('./parse.js')]);
+  const text = await readText(cwd, file);
   refuseFlags(options, file);
+  const { parsePolicy } = await import('./parse.js');
   const policy = await parsePolicy(text, file);
   if (options.role === undefined) return policy;
   const roles = policy.roles.filter((role) => role.name === options.role);

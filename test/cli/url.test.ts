@@ -87,9 +87,9 @@ describe('with no database', () => {
   });
 
   test("a project's own copy of agentrole is named by a relative path", async () => {
-    const { url } = project({ 'node_modules/agentrole/dist/cli.js': '' });
+    const { url } = project({ 'node_modules/agentrole/dist/cli.cjs': '' });
     const { command, args } = JSON.parse((await url('--client', 'cursor')).stdout).mcpServers['agentrole-agent'];
-    expect([command, args[0]]).toEqual(['node', `${reference('workspaceFolder')}/node_modules/agentrole/dist/cli.js`]);
+    expect([command, args[0]]).toEqual(['node', `${reference('workspaceFolder')}/node_modules/agentrole/dist/cli.cjs`]);
   });
 
   test('--write keeps comments, other servers, line ends, the link and the mode', async () => {

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { build } from 'esbuild';
+import { build } from 'rolldown';
 import { expect, test, vi } from 'vitest';
 import {
   configDir,
@@ -62,17 +62,20 @@ test('two rotations that confirm in the other order than they committed lose nei
 
 test('processes that stage and save at once lose nothing', async () => {
   const script = join(configDir(), 'stage.mjs');
-  const contents = `import { saveConnection, stagePassword } from './src/connection/credentials.ts';
+  const contents = `import { saveConnection, stagePassword } from ${JSON.stringify(resolve('src/connection/credentials.ts'))};
     const address = JSON.parse(process.argv[2]);
     for (let i = 0; i < 5; i++) await stagePassword({ ...address, password: address.database + i });
     await saveConnection(address);`;
   await build({
-    stdin: { contents, resolveDir: process.cwd() },
-    bundle: true,
+    input: 'stage',
+    plugins: {
+      name: 'stage',
+      resolveId: (id) => (id === 'stage' ? id : null),
+      load: (id) => (id === 'stage' ? contents : null),
+    },
     platform: 'node',
-    format: 'esm',
     external: ['@napi-rs/keyring'],
-    outfile: script,
+    output: { file: script, codeSplitting: false },
   });
   const databases = ['a', 'b', 'c', 'd', 'e', 'f'];
   await Promise.all(

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { formatUrl, parseAddress, roleAddress } from '../../src/connection/address.js';
 import { connect } from '../../src/connection/connect.js';
+import { Site } from '../../src/connection/site.js';
 import { PASSWORD, useServer } from '../support/postgres.js';
 import { run } from '../support/processes.js';
 import { createCertificateAuthority } from '../support/tls.js';
@@ -95,4 +96,30 @@ test('a statement is cancelled over verified TLS', async () => {
   await expect(session.run(['SELECT pg_sleep(600)'], { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({
     code: '57014',
   });
+});
+
+test('sockets opened ahead serve any database, lend no client certificate, and leave no error in the log', async () => {
+  const { cert, key } = ca.issue('by_certificate');
+  const url = urlOf('by_certificate@localhost', `sslmode=verify-full&sslrootcert=OURS&sslcert=${cert}&sslkey=${key}`);
+  const site = await Site.open(url);
+  const { spares, address } = site;
+  await expect(connect(roleAddress(address, 'by_certificate', PASSWORD), { spares })).rejects.toMatchObject({
+    code: '28000',
+  });
+  const logged = server.log().length;
+  const taken = vi.spyOn(spares, 'take');
+  const [[row]] = await site.visit('postgres', (session) => session.run(['SELECT current_database()']));
+  expect(row.current_database).toBe('postgres');
+  expect(await taken.mock.results[0].value).toMatchObject({ encrypted: true });
+  await site.close();
+  await ours(urlOf('app@localhost', ''));
+  expect(server.log().slice(logged)).toBe('');
+});
+
+test('a socket opened ahead that the server has since closed is passed over', async () => {
+  const site = await Site.open(urlOf('app@localhost', 'sslmode=require'));
+  onTestFinished(() => site.close());
+  await server.restart();
+  const [[{ ssl }]] = await site.visit('postgres', (session) => session.run([ENCRYPTED]));
+  expect(ssl).toBe(true);
 });

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { transform } from 'esbuild';
+import { transform } from 'rolldown/utils';
 import { afterAll, expect, test } from 'vitest';
 import * as library from '../../src/index.js';
 import { POLICY } from '../cli/support.js';
@@ -42,7 +42,7 @@ test('the examples type-check', async () => {
 test.each(examples)('example %$ prints what it says', async (example) => {
   const db = await server.fixture('plain', { schema: SUPPORT_DESK });
   const file = join(folder, 'example.js');
-  writeFileSync(file, (await transform(example, { loader: 'ts' })).code);
+  writeFileSync(file, (await transform('example.ts', example)).code);
   const options = { cwd: folderWith({ 'agentrole.yaml': POLICY }), env: { ...process.env, DATABASE_URL: db.url } };
   options.env.FORCE_COLOR = '0';
   expect(await run(process.execPath, [file], options)).toContain(/\/\/ prints: (.*)/.exec(example)[1]);

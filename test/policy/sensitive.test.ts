@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { classify } from '../../src/policy/sensitive.js';
+import { classify, personalColumns } from '../../src/policy/sensitive.js';
 
 const CATEGORIES = { text: 'S', int4: 'N', bool: 'B', timestamptz: 'D', jsonb: 'U', uuid: 'U', inet: 'I', _text: 'A' };
 const list = (text) => text.trim().split(/\s+/);
 
 /** Columns are `name` or `name:type`. */
-const describeTable = (name, columns, comment = null) =>
-  classify({
+const describeTable = (name, columns, comment = null, judge = classify) =>
+  judge({
     schema: 'public',
     name,
     comment: null,
@@ -85,6 +85,11 @@ test('finds personal data, with names and places only in tables of people', () =
   const others =
     'name city picture:bytea avatar_url photo_count:int4 email_verified:bool email_sent_at:timestamptz email_count:int4 file_name address_id tax_code zip_file';
   const expected = list(anywhere).map((column) => column.split(':')[0]);
-  expect([...describeTable('orders', `${anywhere} ${others}`).personal.keys()]).toEqual(expected);
-  expect([...describeTable('customers', others).personal.keys()]).toEqual(['name', 'city', 'picture', 'avatar_url']);
+  expect([...describeTable('orders', `${anywhere} ${others}`, null, personalColumns).keys()]).toEqual(expected);
+  expect([...describeTable('customers', others, null, personalColumns).keys()]).toEqual([
+    'name',
+    'city',
+    'picture',
+    'avatar_url',
+  ]);
 });

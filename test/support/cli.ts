@@ -58,7 +58,7 @@ async function buildOnce() {
 
 /** A built copy of the package. */
 export const PACKAGE = await buildOnce();
-export const CLI = join(PACKAGE, 'dist/cli.js');
+export const CLI = join(PACKAGE, 'dist/cli.cjs');
 
 let root: string | undefined;
 afterAll(() => root && rmSync(root, { recursive: true, force: true }));

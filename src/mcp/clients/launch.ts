@@ -13,7 +13,7 @@ export interface Launch {
   readonly notes: readonly string[];
 }
 
-const DEPENDENCY = 'node_modules/agentrole/dist/cli.js';
+const DEPENDENCY = 'node_modules/agentrole/dist/cli.cjs';
 
 /** The user's file stays on this machine, and a desktop app has neither the shell's PATH nor its variables. */
 export function userLaunch(env: Env): Launch {
@@ -23,7 +23,7 @@ export function userLaunch(env: Env): Launch {
   };
   return {
     command: process.execPath,
-    args: [join(dirname(requireFrom(import.meta.url).resolve('agentrole/package.json')), 'dist', 'cli.js')],
+    args: [join(dirname(requireFrom(import.meta.url).resolve('agentrole/package.json')), 'dist', 'cli.cjs')],
     env: Object.keys(moved).length > 0 ? moved : undefined,
     notes: ['The entry names this Node.js and this agentrole by their paths. Run this again if either moves.'],
   };

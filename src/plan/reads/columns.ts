@@ -1,6 +1,6 @@
 import type { Column, Relation } from '../../catalog/snapshot.js';
 import type { RolePolicy } from '../../policy/policy.js';
-import { classify } from '../../policy/sensitive.js';
+import { classify, personalColumns } from '../../policy/sensitive.js';
 import type { Hiding } from './hiding.js';
 import type { Match, Read } from './selection.js';
 
@@ -8,9 +8,10 @@ import type { Match, Read } from './selection.js';
 export function sensitiveColumns(role: RolePolicy, relation: Relation, hiding: Hiding): Map<string, string> {
   const reasons = new Map<string, string>();
   for (const each of [...hiding.ancestors(relation), relation]) {
-    const found = classify(each);
-    if (role.withhold.includes('personal')) for (const [name, reason] of found.personal) reasons.set(name, reason);
-    if (role.withhold.includes('secrets')) for (const [name, reason] of found.secrets) reasons.set(name, reason);
+    if (role.withhold.includes('personal'))
+      for (const [name, reason] of personalColumns(each)) reasons.set(name, reason);
+    if (role.withhold.includes('secrets'))
+      for (const [name, reason] of classify(each).secrets) reasons.set(name, reason);
   }
   return reasons;
 }
@@ -24,6 +25,8 @@ export function chooseColumns(
   const hidden = hiding.columns(relation);
   const sensitive = sensitiveColumns(role, relation, hiding);
   for (const name of hiding.maskedAbove(relation)) sensitive.set(name, 'masked in its parent');
+  if (hidden.size + sensitive.size + relation.generated.length === 0 && !listed)
+    return { columns: relation.columns, withheld: [], overridden: [] };
   const chosen = (name: string) => masks.has(name) || listed?.includes(name) === true;
 
   function ownReason({ name }: Column): string | undefined {

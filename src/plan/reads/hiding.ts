@@ -2,6 +2,8 @@ import { ancestorsOf } from '../../access/lineage.js';
 import type { Database, Relation } from '../../catalog/snapshot.js';
 import type { Matches } from '../../policy/match.js';
 
+const NO_COLUMNS: ReadonlySet<string> = new Set();
+
 /** `hide`, carried along inheritance: a child's rows are also its parent's. */
 export class Hiding {
   private readonly children = new Map<Relation, Relation[]>();
@@ -33,6 +35,7 @@ export class Hiding {
   }
 
   columns(relation: Relation): ReadonlySet<string> {
+    if (this.matches.hiddenColumns.size === 0) return NO_COLUMNS;
     const family = [relation, ...this.ancestors(relation), ...this.descendants(relation)];
     return new Set(family.flatMap((each) => [...(this.matches.hiddenColumns.get(each) ?? [])]));
   }

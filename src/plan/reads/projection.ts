@@ -46,13 +46,15 @@ export function project(context: Context, { role, reads }: Selection, acceptance
       .map(idOf);
 
   // Without its extension's schema, a `citext` column is silently compared as `text`.
-  const typed = all.flatMap(({ relation, columns, masks }) =>
-    columns.flatMap(({ name, extensionSchema }) =>
-      extensionSchema && !masks.has(name)
-        ? { schema: extensionSchema, column: `${relation.label}.${ident(name)}` }
-        : [],
-    ),
-  );
+  const typed = all
+    .filter(({ columns }) => columns.some(({ extensionSchema }) => extensionSchema))
+    .flatMap(({ relation, columns, masks }) =>
+      columns.flatMap(({ name, extensionSchema }) =>
+        extensionSchema && !masks.has(name)
+          ? { schema: extensionSchema, column: `${relation.label}.${ident(name)}` }
+          : [],
+      ),
+    );
   const indexed = database.indexSchemas.flatMap(({ relation, schema }) => {
     const read = reads.get(relation);
     return read ? { schema, column: `every column of ${read.relation.label}` } : [];

@@ -1,9 +1,10 @@
 // The grants that the role holds in its own name.
 
+import { columnGrants } from '../../access/roles.js';
 import { type Grant, PUBLIC } from '../../catalog/acl.js';
 import { managementOf, markerOf } from '../../catalog/marker.js';
 import type { Relation, Securable } from '../../catalog/snapshot.js';
-import { groupBy, unique } from '../../collections.js';
+import { groupBy, sameList, unique } from '../../collections.js';
 import { ident } from '../../quote.js';
 import { list } from '../../words.js';
 import type { PrivilegeChange } from '../change.js';
@@ -27,24 +28,18 @@ function revoke(
 
 /** The columns that its own grants let the role select now. */
 export function columnsGranted(role: string, relation: Relation): string[] {
-  const selects = (acl: readonly Grant[]) =>
-    acl.some((grant) => grant.grantee === role && grant.privilege === 'SELECT');
-  const whole = selects(relation.acl);
-  return relation.columns.filter((column) => whole || selects(column.acl)).map((column) => column.name);
+  const selects = (grant: Grant) => grant.grantee === role && grant.privilege === 'SELECT';
+  const whole = relation.acl.some(selects);
+  return relation.columns.filter((column) => whole || column.acl.some(selects)).map((column) => column.name);
 }
 
-/** The usual answer, for thousands of tables, and so reached without building anything. `wanted` is in column order. */
+/** The usual answer, for thousands of tables, and so reached first. `wanted` is in column order. */
 function isSettled(role: string, relation: Relation, wanted: readonly string[]): boolean {
-  let next = 0;
-  for (const { name, acl } of relation.columns) {
-    let held = false;
-    for (const { grantee, privilege, grantable } of acl) {
-      if (grantee === role && (privilege !== 'SELECT' || grantable)) return false;
-      held ||= grantee === role;
-    }
-    if (held && name !== wanted[next++]) return false;
-  }
-  return next === wanted.length && !relation.acl.some(({ grantee }) => grantee === role);
+  const own = heldBy(role, columnGrants(relation.columns));
+  if (heldBy(role, relation.acl).length > 0) return false;
+  if (own.length === 0) return wanted.length === 0;
+  if (own.some(({ privilege, grantable }) => privilege !== 'SELECT' || grantable)) return false;
+  return sameList(columnsGranted(role, relation), wanted);
 }
 
 /** Leaves the role with SELECT on exactly these columns and nothing else on the relation. */
@@ -56,16 +51,15 @@ export function relationGrants(
 ): Statement[] {
   if (relation.owner === role || isSettled(role, relation, wanted)) return [];
   const onTable = heldBy(role, relation.acl);
-  const onColumns = relation.columns.flatMap(({ name, acl }) =>
-    acl.length === 0 ? [] : heldBy(role, acl).map((grant) => ({ name, grant })),
-  );
+  const onColumns = relation.columns
+    .filter(({ acl }) => acl.length > 0)
+    .flatMap(({ name, acl }) => heldBy(role, acl).map((grant) => ({ name, grant })));
   const all = [...onTable, ...onColumns.map((each) => each.grant)];
 
   // A REVOKE on the table clears the column grants too, so anything but a plain column SELECT means starting afresh.
   const afresh =
     wanted.length === 0 || onTable.length > 0 || all.some((grant) => grant.privilege !== 'SELECT' || grant.grantable);
-  const keep = new Set(wanted);
-  const extra = onColumns.filter(({ name }) => !keep.has(name));
+  const extra = onColumns.filter(({ name }) => !wanted.includes(name));
   const revokes = afresh
     ? unique(all.map((grant) => grant.grantor)).map((grantor) =>
         revoke(context, role, relation, grantor, { privileges: [] }),
@@ -74,8 +68,8 @@ export function relationGrants(
         revoke(context, role, relation, grantor, { privileges: ['SELECT'], columns: group.map((each) => each.name) }),
       );
 
-  const had = new Set(all.length === 0 ? [] : columnsGranted(role, relation));
-  const gained = wanted.filter((name) => !had.has(name));
+  const had = all.length === 0 ? [] : columnsGranted(role, relation);
+  const gained = had.length === 0 ? wanted : wanted.filter((name) => !had.includes(name));
   const columns = afresh ? wanted : gained;
   if (columns.length === 0) return revokes;
   const grant = { kind: 'grant', object: refOf(relation), privileges: ['SELECT'], columns, grantees: [role] } as const;
@@ -139,11 +133,8 @@ export function passedOn(context: Context, role: string): Blocker[] {
   if (!context.cluster.roles.has(role)) return [];
   return [...context.database.relations.values(), ...otherSecurables(context, role)].flatMap((object) => {
     if (object.owner === role) return [];
-    const byRole = (acl: readonly Grant[]) => acl.some((grant) => grant.grantor === role);
-    if (!byRole(object.acl) && !columnsOf(object).some(({ acl }) => byRole(acl))) return [];
-    const grants = [object.acl, ...columnsOf(object).map(({ acl }) => acl)]
-      .flat()
-      .filter((grant) => grant.grantor === role);
+    const grants = object.acl.concat(columnGrants(columnsOf(object))).filter((grant) => grant.grantor === role);
+    if (grants.length === 0) return [];
     const grantees = list(unique(grants.map(({ grantee }) => (grantee ? ident(grantee) : 'PUBLIC'))));
     const { sql } = statement({ kind: 'revoke', object: refOf(object), privileges: [], grantees: [role] });
     return {

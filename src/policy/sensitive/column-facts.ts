@@ -1,4 +1,3 @@
-import { personalName } from './personal.js';
 import { secretName, stem } from './secret-names.js';
 import { memoised, words } from './words.js';
 
@@ -9,13 +8,12 @@ export interface NameFacts {
   /** The noun that the name is about: `key` in `signing_key_hash`. */
   readonly head: string;
   readonly secret: string | undefined;
-  readonly personal: ReturnType<typeof personalName>;
 }
 
 export const nameFacts = memoised((name): NameFacts => {
   const all = words(name);
   const phrase = all.join(' ');
-  return { words: all, phrase, head: stem(all).at(-1) ?? '', secret: secretName(all), personal: personalName(phrase) };
+  return { words: all, phrase, head: stem(all).at(-1) ?? '', secret: secretName(all) };
 });
 
 export interface Column {
