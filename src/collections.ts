@@ -46,3 +46,6 @@ export function closure<Item>(start: Iterable<Item>, next: (item: Item) => Itera
   for (const item of reached) for (const other of next(item)) reached.add(other);
   return reached;
 }
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -52,6 +52,9 @@ export function sourcesOf(view: Relation, database: Database): { uses: Use[]; op
   };
 }
 
+/** Only these can have row security. */
+export const isTable = ({ form }: Pick<Relation, 'form'>): boolean => form === 'table' || form === 'partitioned table';
+
 export const ancestorsOf = (table: Relation, database: Database): Relation[] =>
   table.parents.length === 0
     ? []

@@ -62,5 +62,13 @@ export const isOwnView = (relation: Relation, database: Database): boolean =>
   relation.comment?.startsWith(MARKER_PREFIX) === true &&
   viewSchemaOf(relation.schema, database) !== undefined;
 
+/** The relation that a view of ours serves. It is named after it, unless that has been renamed since. */
+export function servedBy(view: Relation, database: Database): Relation | undefined {
+  const bases = (view.view?.reads ?? []).flatMap(({ relation }) => database.relations.get(relation) ?? []);
+  return (
+    bases.find((base) => view.name === base.name) ?? bases.find((base) => view.name.endsWith(base.name)) ?? bases[0]
+  );
+}
+
 export const isLedger = (relation: Relation): boolean =>
   relation.label === LEDGER.label && relation.form === 'table' && !!relation.comment?.startsWith(LEDGER_COMMENT_PREFIX);

@@ -37,7 +37,7 @@ export function databaseObject(cluster: Cluster, name: string): Securable {
   return object ?? { kind: 'database', oid: '0', name, label: name, owner: PUBLIC, acl: [] };
 }
 
-export function principalsOf({ role, planned, stripped }: Subject, graph: RoleGraph): Principal[] {
+function principalsOf({ role, planned, stripped }: Subject, graph: RoleGraph): Principal[] {
   if (!planned && !stripped) return [...graph.identities(role)].map(graph.principal);
   const grantees = new Set(planned ? [PUBLIC] : [PUBLIC, role]);
   return [{ name: role, grantees, superuser: false, bypassRls: false }];
@@ -71,7 +71,7 @@ export function grantedColumns(role: string, database: Database): Allowed {
   return allowed;
 }
 
-/** With no policy at hand, a managed role is judged by what the last apply recorded. */
+/** With no policy at hand, a managed role's own column grants stand for it. Only `check` sees one that was made by hand. */
 export function recordedSubject(cluster: Cluster, database: Database, role: string): Subject {
   const managed = managementOf(cluster.roles.get(role), database.name);
   return managed ? { role, allowed: grantedColumns(role, database) } : { role };

@@ -12,6 +12,8 @@ import { reachOf, type Scope } from './scope.js';
 export interface TableReach {
   readonly table: string;
   readonly form: RelationForm;
+  /** The extension that it belongs to. */
+  readonly extension?: string;
   readonly readable: readonly string[];
   readonly unreadable: readonly string[];
   /** `some` where a row policy decides; `none` where row security lets no row through. */
@@ -51,6 +53,7 @@ export function tableReach(scope: Scope): TableReach[] {
     return {
       table: relation.label,
       form: relation.form,
+      extension: relation.extension ?? undefined,
       readable: relation.columns.filter((column) => readable.has(column)).map(({ name }) => name),
       unreadable: relation.columns.filter((column) => !readable.has(column)).map(({ name }) => name),
       rows: (['all', 'some'] as const).find((each) => rows.includes(each)) ?? 'none',

@@ -1,3 +1,4 @@
+import { hasExpired } from '../catalog/expiry.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { type LoginOptions, loginAs } from '../connection/login.js';
 import { AgentroleError } from '../errors.js';
@@ -25,7 +26,7 @@ export async function testLogin(
   const skipped = (reason: string) => ({ role: role.name, kind: 'skipped', reason }) as const;
   const found = snapshot.cluster.roles.get(role.name);
   if (!found?.login) return skipped(found ? 'it is disabled' : 'it does not exist');
-  if (found.expires !== null && Date.parse(found.expires) < Date.now()) return skipped('it has expired');
+  if (hasExpired(found)) return skipped('it has expired');
   const candidates = await password.candidates();
   if (candidates.length === 0) return skipped('its password is not known here');
 

@@ -32,7 +32,7 @@ export interface Grant {
 
 export type Acl = readonly Grant[];
 
-export const NO_GRANTS: Acl = [];
+const NO_GRANTS: Acl = [];
 
 const ITEM = /^("(?:[^"]|"")*"|[^=]*)=([^/]*)\/(.*)$/s;
 const ARRAY_ELEMENT = /"((?:[^"\\]|\\.)*)"|([^,{}]+)/gs;

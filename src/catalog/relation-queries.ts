@@ -19,11 +19,12 @@ const GUARDED_CATALOGS = [
   'pg_hba_file_rules',
 ];
 
-/** Keeps the relations that PUBLIC or one of the roles has any hold on. */
+/** Keeps the relations that PUBLIC or one of the roles has any hold on, or with a policy that names one of the roles. */
 const heldBy = (roles: readonly Oid[]) => {
   const oids = sql`array[${sql.join(['0', ...roles])}]::oid[]`;
   return sql<boolean>`(c.relowner = any(${oids})
     or exists (select from aclexplode(c.relacl) where grantee = any(${oids}))
+    or c.oid in (select polrelid from pg_policy where polroles && array_remove(${oids}, 0))
     or c.oid in (select attrelid from pg_attribute where attacl is not null
       and exists (select from aclexplode(attacl) where grantee = any(${oids}))))`;
 };
@@ -90,6 +91,10 @@ export const policies = () => sql<PolicyRow[]>`(
       'hash', case when starts_with(d.description, ${MARKER_PREFIX}) then ${sql.raw(treeHash('p.polqual'))} end) end)), '[]')
   from pg_policy p left join pg_description d on d.objoid = p.oid and d.classoid = 'pg_policy'::regclass)`;
 
+const COLUMN = '([{]RELABELTYPE :arg )?[{]VAR ';
+/** A WHERE, HAVING or ON clause in a parse tree. One that only compares two columns is taken for a join. */
+const FILTER = `:(quals|havingQual) [{](?!OPEXPR [^{]*${COLUMN}[^{]*${COLUMN})`;
+
 export const views = (filter: RawBuilder<boolean>) => {
   const option = (name: string) => sql<boolean>`coalesce((select option_value::boolean
     from pg_options_to_table(c.reloptions) where option_name = ${name}), false)`;
@@ -102,6 +107,7 @@ export const views = (filter: RawBuilder<boolean>) => {
       option('security_barrier').as('barrier'),
       sql<boolean>`exists (select from pg_trigger where tgrelid = c.oid)
         or exists (select from pg_rewrite where ev_class = c.oid and oid <> r.oid)`.as('extended'),
+      sql<boolean>`r.ev_action::text collate "C" ~ ${FILTER}`.as('filters'),
       treeFacts('r.ev_action::text').as('tree'),
       sql<string | null>`case when starts_with(obj_description(c.oid, 'pg_class'), ${MARKER_PREFIX})
         then ${sql.raw(treeHash('r.ev_action'))} end`.as('hash'),

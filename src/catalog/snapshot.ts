@@ -136,6 +136,8 @@ export interface Relation extends Securable {
 export interface View extends Tree {
   readonly invoker: boolean;
   readonly barrier: boolean;
+  /** Whether its query has a condition that is more than a join. */
+  readonly filters: boolean;
   readonly hash: string | null;
   /** Whether it has a trigger or an extra rule, either of which can make it writable. */
   readonly extended: boolean;

@@ -22,7 +22,7 @@ export const treeFacts = (tree: string): RawBuilder<TreeRow> =>
 /** Bitmaps count from the lowest system column, so this member stands for the whole row. */
 const WHOLE_ROW = 7;
 
-export const NO_TREE: Tree = { reads: [], calls: [] };
+const NO_TREE: Tree = { reads: [], calls: [] };
 
 export function parseTree(row: TreeRow | null, version: number, self?: Oid): Tree {
   if (!row) return NO_TREE;

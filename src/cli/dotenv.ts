@@ -3,7 +3,7 @@ import { parseEnv } from 'node:util';
 import { AgentroleError } from '../errors.js';
 
 /** An application's file must not skip our confirmation, nor change how Node runs or verifies certificates. */
-const NEVER = /^(CI$|NODE_)/;
+const NEVER = /^(CI$|NODE_|SSL_CERT_)/;
 
 function readDotenv(): string {
   try {

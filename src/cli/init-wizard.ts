@@ -1,10 +1,10 @@
 import { checkbox, confirm, input, select } from '@inquirer/prompts';
 import type { Interview } from '../init/interview.js';
 import { ident, printable } from '../quote.js';
+import { roleSummary } from '../report/init-text.js';
 import { Sheet } from '../report/sheet.js';
 import { count, list } from '../words.js';
 import { pickTables } from './init-picker.js';
-import { roleSummary } from './init-text.js';
 import { note, styleOf } from './output.js';
 
 const sheet = () => new Sheet(styleOf(process.stderr));

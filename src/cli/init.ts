@@ -17,7 +17,7 @@ async function run(flags: InitFlags): Promise<void> {
       import('../commands/init.js'),
       import('../errors.js'),
       import('./confirm.js'),
-      import('./init-text.js'),
+      import('../report/init-text.js'),
       import('./interrupt.js'),
       import('./output.js'),
     ]);

@@ -7,8 +7,8 @@ import { takeSnapshot } from '../catalog/take-snapshot.js';
 import { AgentroleError } from '../errors.js';
 import type { Finding, Target } from '../plan/plan.js';
 import { recordedStanding } from '../plan/standing.js';
-import { didYouMean } from '../policy/suggest.js';
 import { ident } from '../quote.js';
+import { didYouMean } from '../suggest.js';
 import { type DatabaseOptions, visiting } from './options.js';
 
 export interface AuditOptions extends DatabaseOptions {
@@ -55,13 +55,15 @@ export function audit(options: AuditOptions = {}): Promise<AuditReport> {
 
     const { scope, findings } = recordedStanding(input, name);
     const tables = tableReach(scope);
-    const has = (effect: Effect) =>
-      findings.some(({ status, effects }) => status === 'open' && effects.includes(effect));
-    const verdict = {
-      changesData: has('write'),
-      bypassesRowSecurity: has('bypass'),
-      readsSecrets: has('secret') || tables.some(({ secrets }) => secrets.length > 0),
+    const verdictOn = (counted: readonly Finding[]): Verdict => {
+      const has = (effect: Effect) => counted.some(({ effects }) => effects.includes(effect));
+      return {
+        changesData: has('write'),
+        bypassesRowSecurity: has('bypass'),
+        readsSecrets: has('secret') || tables.some(({ secrets }) => secrets.length > 0),
+      };
     };
+    const verdict = verdictOn(findings.filter(({ status }) => status === 'open'));
     const readable = new Map(
       tables.filter(({ rows }) => rows !== 'none').map(({ table, readable }) => [table, readable]),
     );
@@ -70,13 +72,14 @@ export function audit(options: AuditOptions = {}): Promise<AuditReport> {
       const columns = text.columns.filter((column) => readable.get(table)?.includes(column));
       return columns.length > 0 ? { table, columns, writers: text.writers } : [];
     });
-    const open = findings.filter(({ status }) => status === 'open');
+    // Accepting a route does not close it, so no guard holds against one.
+    const routes = findings.filter((each) => each.class === 'route');
     const breadth = {
       everything:
-        open.some(({ rule }) => rule === 'ownership') ||
+        routes.some(({ rule }) => rule === 'ownership') ||
         scope.principals.some(({ superuser, grantees }) => superuser || grantees.has('pg_read_all_data')),
       opaque: findings.some(({ rule }) => rule === 'opaque-policy'),
-      unbounded: open.find(({ rule }) => BORROWED_RIGHTS.includes(rule))?.id,
+      unbounded: routes.find(({ rule }) => BORROWED_RIGHTS.includes(rule))?.id,
     };
     return {
       target: input.target,
@@ -87,7 +90,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditReport> {
       findings,
       injectable,
       outsiders,
-      guards: guardsOf(cluster, name, verdict, breadth),
+      guards: guardsOf(cluster, name, verdictOn(routes), breadth),
       verdict,
       ok: !Object.values(verdict).includes(true),
     };

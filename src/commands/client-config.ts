@@ -7,7 +7,7 @@ import { type Launch, projectLaunch, userLaunch } from '../mcp/clients/launch.js
 import { type ClientProfile, type Entry, PROFILES } from '../mcp/clients/profiles.js';
 import { unpinnedEntries } from '../mcp/clients/unpinned.js';
 import type { RolePolicy } from '../policy/policy.js';
-import { mcpUrl } from '../providers/index.js';
+import { HOSTED } from '../providers/index.js';
 import { ident, printable } from '../quote.js';
 import { pinning, type UrlOptions } from './url.js';
 
@@ -119,12 +119,13 @@ export async function clientConfig(options: ClientConfigOptions): Promise<Client
   let [address, url] = [admin, ''];
   for (const role of policy.roles) {
     if (kind !== 'postgres') {
-      const hosted = mcpUrl(kind, { ...options, role: role.name, address: admin, settings });
+      const { logsInAsRole } = HOSTED[kind];
+      const hosted = HOSTED[kind].url({ ...options, role: role.name, address: admin, settings });
       url = hosted.url;
       if (profile.hosted) {
-        add(kind, kind === 'neon' ? role.name : 'hosted', profile.hosted(url, tokenEnv));
-        notes.push(...hosted.notes.filter((note) => !note.includes('--client')));
-        if (kind === 'neon') continue;
+        add(kind, logsInAsRole ? role.name : 'hosted', profile.hosted(url, tokenEnv));
+        notes.push(...hosted.notes);
+        if (logsInAsRole) continue;
       } else
         notes.push(`${profile.label}'s file cannot hold a hosted server. Settings > Connectors takes its URL: ${url}`);
     }
@@ -141,7 +142,7 @@ export async function clientConfig(options: ClientConfigOptions): Promise<Client
   if (!options.write) return config;
   const { mergeIntoFile } = await import('../mcp/clients/merge-file.js');
   const { others, ...changes } = await mergeIntoFile(file, format, profile.key, servers);
-  const hosted = kind === 'postgres' ? undefined : { kind, url };
+  const hosted = kind === 'postgres' ? undefined : { server: HOSTED[kind], url };
   const unpinned = unpinnedEntries(others, { roles: policy.roles.map(({ name }) => name), address, hosted });
   return { ...config, written: { ...changes, unpinned } };
 }

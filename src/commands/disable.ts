@@ -1,4 +1,5 @@
 import { alterRole, endSessions } from '../apply/role-switch.js';
+import { hasExpired } from '../catalog/expiry.js';
 import type { Marker } from '../catalog/marker.js';
 import type { Cluster } from '../catalog/snapshot.js';
 import { QueryError, type Session } from '../connection/session.js';
@@ -38,7 +39,12 @@ export function disable(options: RoleOptions = {}): Promise<SwitchResult> {
     // A role that the policy lists but that was never applied must not keep the others from being stopped.
     const { cluster, roles, target, provider } = await managedRoles(visit, names, true);
     const results: SwitchResult['roles'][number][] = [];
-    const failures: string[] = [];
+    const failures = names
+      .filter((name) => cluster.roles.has(name) && !roles.some(({ role }) => role.name === name))
+      .map(
+        (name) =>
+          `${ident(name)} is NOT disabled: its comment does not mark it as agentrole's. Run: ALTER ROLE ${ident(name)} NOLOGIN`,
+      );
     for (const managed of roles) {
       const { name, login } = managed.role;
       await switchOff(visit.site.session, cluster, managed).then(
@@ -65,7 +71,7 @@ export function enable(options: RoleOptions = {}): Promise<SwitchResult> {
       if (changed) await alterRole(visit.site.session, cluster, name, switching(managed, 'active'));
       results.push({ name, changed, sessionsEnded: 0 });
     }
-    const expired = roles.filter(({ role }) => role.expires !== null && Date.parse(role.expires) < Date.now());
+    const expired = roles.filter(({ role }) => hasExpired(role));
     return {
       target,
       roles: results,

@@ -1,12 +1,13 @@
 import { RoleGraph } from '../access/roles.js';
+import type { Visit } from '../apply/visit.js';
 import { type Marker, markerOf } from '../catalog/marker.js';
 import type { Role } from '../catalog/snapshot.js';
 import { readCluster } from '../catalog/take-snapshot.js';
 import { AgentroleError } from '../errors.js';
 import { toManageRole } from '../plan/authority.js';
-import { didYouMean } from '../policy/suggest.js';
 import { ident } from '../quote.js';
-import type { DatabaseOptions, PolicyChoice, Visit } from './options.js';
+import { didYouMean } from '../suggest.js';
+import type { DatabaseOptions, PolicyChoice } from './options.js';
 
 export type RoleOptions = DatabaseOptions & PolicyChoice;
 
@@ -16,14 +17,14 @@ export interface Managed {
 }
 
 /** The named roles, once it is clear that they are ours and that the connected role may alter them. */
-export async function managedRoles(visit: Visit, names: readonly string[], skipMissing = false) {
-  const cluster = await readCluster(visit.site.session);
+export async function managedRoles(visit: Visit, names: readonly string[], skipOthers = false) {
+  const cluster = await readCluster(visit.site.session, { signal: visit.options.signal });
   const place = visit.place(cluster);
   if (cluster.standby)
     throw new AgentroleError('This server is a standby, which takes no changes. Connect to the primary.');
   const ours = [...cluster.roles.values()].filter(markerOf).map(({ name }) => name);
   const present =
-    skipMissing && names.some((name) => ours.includes(name)) ? names.filter((name) => ours.includes(name)) : names;
+    skipOthers && names.some((name) => ours.includes(name)) ? names.filter((name) => ours.includes(name)) : names;
   const roles = present.map((name): Managed => {
     const role = cluster.roles.get(name);
     const marker = markerOf(role);

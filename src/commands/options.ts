@@ -1,16 +1,11 @@
 import type { Progress } from '../apply/events.js';
-import type { Cluster, Snapshot } from '../catalog/snapshot.js';
+import { Visit } from '../apply/visit.js';
 import { prepareReadings } from '../catalog/take-snapshot.js';
 import type { Address, Env } from '../connection/address.js';
 import type { Session } from '../connection/session.js';
 import { Site } from '../connection/site.js';
-import type { PlanInput } from '../plan/context.js';
-import type { Target } from '../plan/plan.js';
 import { loadPolicy, type PolicyOptions } from '../policy/load.js';
 import type { Policy } from '../policy/policy.js';
-import { detectProvider, type Provider } from '../providers/index.js';
-
-import { readMigrations } from './migrations.js';
 
 export interface DatabaseOptions {
   /** A connection URL, or a session that stays the caller's to close. By default, what the environment names. */
@@ -37,41 +32,6 @@ export const roleNames = async (options: PolicyChoice): Promise<string[]> =>
 /** The roles among which password variables are shared out. */
 export const passwordScope = (policy: Policy): number | string[] =>
   (policy.roleCount ?? 0) > policy.roles.length ? (policy.roleCount ?? 0) : policy.roles.map((role) => role.name);
-
-export interface Place {
-  readonly provider: Provider;
-  readonly target: Target;
-}
-
-/** An open site, which tells the caller once where it has landed. */
-export class Visit {
-  private announced = false;
-
-  constructor(
-    readonly site: Site,
-    private readonly options: DatabaseOptions,
-  ) {}
-
-  place(cluster: Cluster): Place {
-    const { host, port } = this.site.address ?? {};
-    const provider = detectProvider({ host, roles: new Set(cluster.roles.keys()), settings: cluster.settings });
-    const target = {
-      host,
-      port,
-      database: cluster.database,
-      user: cluster.user,
-      provider: provider.label,
-      version: cluster.version,
-    };
-    if (!this.announced) this.options.onProgress?.({ kind: 'connected', target });
-    this.announced = true;
-    return { provider, target };
-  }
-
-  input(snapshot: Snapshot): PlanInput {
-    return { snapshot, migrations: readMigrations(), ...this.place(snapshot.cluster) };
-  }
-}
 
 /** Connects while `loading` is under way, runs `work`, and disconnects. A bad policy is reported before a bad connection. */
 export async function visiting<Loaded, Result>(

@@ -1,10 +1,11 @@
 import { checkExpressions, hasExpressions } from '../apply/expression-check.js';
+import type { Visit } from '../apply/visit.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { takeSnapshot } from '../catalog/take-snapshot.js';
 import type { Plan } from '../plan/plan.js';
 import { planApply } from '../plan/plan-apply.js';
 import type { Policy } from '../policy/policy.js';
-import { type DatabaseOptions, type PolicyChoice, policyOf, type Visit, visiting } from './options.js';
+import { type DatabaseOptions, type PolicyChoice, policyOf, visiting } from './options.js';
 import { savePlan } from './saved-plan.js';
 
 export interface PlanOptions extends DatabaseOptions, PolicyChoice {

@@ -1,6 +1,7 @@
 // detach and destroy.
 
 import { type Execution, execute, type Job, type RunControls } from '../apply/execute.js';
+import type { Visit } from '../apply/visit.js';
 import { markerOf } from '../catalog/marker.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { SESSION_SETTINGS, takeSnapshot } from '../catalog/take-snapshot.js';
@@ -12,7 +13,7 @@ import { planDetach } from '../plan/plan-detach.js';
 import { ident } from '../quote.js';
 import { switchOff } from './disable.js';
 import type { RoleOptions } from './managed-roles.js';
-import { roleNames, type Visit, visiting } from './options.js';
+import { roleNames, visiting } from './options.js';
 
 export interface RemoveOptions extends RoleOptions, RunControls {
   /** Only plan. */
@@ -24,8 +25,11 @@ export interface RemoveResult<P extends Plan = Plan> {
   readonly outcome: Execution<P>['outcome'] | 'planned';
 }
 
-async function preview<P extends Plan>({ site }: Visit, { roles, footprints, plan }: Job<P>) {
-  return { plan: plan(await takeSnapshot(site, roles, { footprints })), outcome: 'planned' as const };
+async function preview<P extends Plan>({ site, options }: Visit, { roles, footprints, plan }: Job<P>) {
+  return {
+    plan: plan(await takeSnapshot(site, roles, { footprints, signal: options.signal })),
+    outcome: 'planned' as const,
+  };
 }
 
 /** Before a migration: revokes access to masked and filtered tables, and drops the views and conditions that would block it. */
@@ -71,7 +75,9 @@ export function destroy(options: RemoveOptions = {}): Promise<RemoveResult<Destr
     if (options.dryRun) return preview(visit, job);
     const { plan, outcome } = await execute(site, job, options);
     for (const { name, action } of outcome === 'done' ? plan.roles : []) {
-      if (site.address) await forgetConnection(roleAddress(site.address, name, ''), { dropped: action === 'drop' });
+      // What is left behind, in a keychain that is locked for one, opens nothing here any more.
+      if (site.address)
+        await forgetConnection(roleAddress(site.address, name, ''), { dropped: action === 'drop' }).catch(() => {});
     }
     return { plan, outcome };
   });

@@ -1,5 +1,7 @@
 import { type PasswordOutcome, RolePassword } from '../apply/role-password.js';
 import { alterRole } from '../apply/role-switch.js';
+import type { Visit } from '../apply/visit.js';
+import { hasExpired } from '../catalog/expiry.js';
 import type { Role } from '../catalog/snapshot.js';
 import { roleAddress } from '../connection/address.js';
 import { ConnectionError, connect } from '../connection/connect.js';
@@ -10,7 +12,7 @@ import type { Target } from '../plan/plan.js';
 import { PolicyError } from '../policy/policy-error.js';
 import { ident } from '../quote.js';
 import { managedRoles, type RoleOptions } from './managed-roles.js';
-import { passwordScope, policyOf, type Visit, visiting } from './options.js';
+import { passwordScope, policyOf, visiting } from './options.js';
 
 export interface RotateResult {
   readonly target: Target;
@@ -38,10 +40,7 @@ async function isCurrent({ site }: Visit, role: Role, password: string): Promise
     (error instanceof ConnectionError && (error.code === '53300' || /not permitted to log in/.test(error.message)));
   // A server that trusts this client accepts any password.
   if (accepted && (await refusal(`not ${password}`)) instanceof ConnectionError) return true;
-  const wrong =
-    error instanceof ConnectionError &&
-    error.wrongPassword &&
-    (role.expires === null || Date.parse(role.expires) > Date.now());
+  const wrong = error instanceof ConnectionError && error.wrongPassword && !hasExpired(role);
   return !wrong && (await savedPasswords(address))[0] === password;
 }
 
@@ -63,7 +62,12 @@ export function rotate(options: RoleOptions = {}): Promise<RotateResult> {
       const listed = policy.roles.find(({ name }) => name === role.name);
       const password = new RolePassword(
         listed ?? { name: role.name },
-        listed ? passwordScope(policy) : 1,
+        // A role that the file lacks must not take the variable that is meant for the file's own.
+        listed
+          ? passwordScope(policy)
+          : policy.origin === 'file'
+            ? [...policy.roles.map(({ name }) => name), role.name]
+            : 1,
         site.address,
         options.env,
       );
@@ -90,7 +94,7 @@ export function rotate(options: RoleOptions = {}): Promise<RotateResult> {
       });
       const outcome = { role: role.name, ...(await password.settle()) };
       const [address] = await password.candidates();
-      const usable = address && role.login && (role.expires === null || Date.parse(role.expires) > Date.now());
+      const usable = address && role.login && !hasExpired(role);
       const login = usable
         ? await loginAs([address], { fresh: true }).then(
             ({ session }) => session.close().then(() => true as const),

@@ -9,11 +9,11 @@ import { AgentroleError } from '../errors.js';
 import { emptyPlan } from '../plan/plan.js';
 import { recordedStanding } from '../plan/standing.js';
 import type { Policy } from '../policy/policy.js';
-import { type McpUrlInput, mcpUrl } from '../providers/index.js';
+import { HOSTED, type HostedKind, impliedKind, type McpUrlInput } from '../providers/index.js';
 import { ident } from '../quote.js';
 import { type DatabaseOptions, type PolicyChoice, passwordScope, policyOf, visiting } from './options.js';
 
-export type UrlKind = 'neon' | 'supabase' | 'postgres';
+export type UrlKind = HostedKind | 'postgres';
 
 export interface UrlOptions extends DatabaseOptions, PolicyChoice, Omit<McpUrlInput, 'role' | 'address' | 'settings'> {
   /** By default, the detected provider's. */
@@ -41,7 +41,7 @@ export interface UrlResult {
 /** Confirms, if there is a database to ask, that each role exists and has no open route. */
 export async function pinning(options: UrlOptions): Promise<Pinning> {
   const db = typeof options.db === 'object' ? options.db : findAddress(options.db, options.env);
-  const implied = options.projectId !== undefined ? 'neon' : options.projectRef !== undefined ? 'supabase' : undefined;
+  const implied = impliedKind(options);
   if (!db) {
     const notes = ['No database was given, so agentrole could not confirm that the role exists and has no open route.'];
     return { kind: options.kind ?? implied ?? 'postgres', policy: await policyOf(options), settings: {}, notes };
@@ -106,6 +106,6 @@ export async function url(options: UrlOptions = {}): Promise<UrlResult> {
   const pinned = await pinning({ ...options, policy });
   const { kind, admin, settings, notes } = pinned;
   if (kind === 'postgres') return { role, kind, url: await connectionString(pinned, options), notes };
-  const hosted = mcpUrl(kind, { ...options, role, address: admin, settings });
-  return { role, kind, url: hosted.url, notes: [...notes, ...hosted.notes] };
+  const hosted = HOSTED[kind].url({ ...options, role, address: admin, settings });
+  return { role, kind, url: hosted.url, notes: [...notes, ...hosted.notes, ...(hosted.alone ? [hosted.alone] : [])] };
 }

@@ -4,6 +4,7 @@ import { AgentroleError } from '../errors.js';
 import type { PasswordSource } from '../policy/policy.js';
 import { printable } from '../quote.js';
 import { type Address, describeAddress, type Env, roleOf, withoutCredentials } from './address.js';
+import { removeFromKeychain } from './keychain.js';
 import { readSource } from './password.js';
 import { confirm, passwordRecords, savedPasswords, stage } from './saved-passwords.js';
 import { digest, namesIn, readRecords, removeRecords, roleDir, storeDir, writeRecord } from './store.js';
@@ -111,7 +112,9 @@ export async function forgetConnection(address: Address, { dropped = false } = {
   const entries = await entriesIn(roleDir(address));
   const gone = entries.filter((entry) => dropped || entry.address.database === address.database);
   await removeRecords(gone);
-  if (gone.length === entries.length) await removeRecords(await passwordRecords(address));
+  if (gone.length < entries.length) return;
+  await removeRecords(await passwordRecords(address));
+  if (gone.some(({ source }) => source && 'keychain' in source)) await removeFromKeychain(roleOf(address), address);
 }
 
 export async function listConnections(): Promise<SavedConnection[]> {

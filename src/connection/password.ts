@@ -6,7 +6,7 @@ import type { Address, Env } from './address.js';
 import { readFromKeychain } from './keychain.js';
 import { saslPrepared } from './scram.js';
 
-export { removeFromKeychain, storeInKeychain } from './keychain.js';
+export { storeInKeychain } from './keychain.js';
 
 export interface SuppliedPassword {
   readonly password: string;
@@ -105,5 +105,5 @@ export async function suppliedPassword(
   }
   if (env.AGENTROLE_PASSWORD === undefined) return undefined;
   if (count === 1) return readSource({ env: 'AGENTROLE_PASSWORD' }, role.name, env, server);
-  throw new AgentroleError(`AGENTROLE_PASSWORD serves one role, and the policy has ${count}. Set ${variable} instead.`);
+  throw new AgentroleError(`AGENTROLE_PASSWORD serves one role, and there are ${count}. Set ${variable} instead.`);
 }

@@ -1,3 +1,4 @@
+import { isTable } from '../access/lineage.js';
 import type { Relation } from '../catalog/snapshot.js';
 import { groupBy } from '../collections.js';
 import { AgentroleError } from '../errors.js';
@@ -11,7 +12,7 @@ import { parsePolicy } from '../policy/parse.js';
 import type { RolePolicy } from '../policy/policy.js';
 import { personalColumns } from '../policy/sensitive.js';
 import { ident, printable } from '../quote.js';
-import { Draft, isTable, ownRelations } from './draft.js';
+import { Draft, ownRelations } from './draft.js';
 import { grantNotes, type Job, outcomeOf, type Proposal, planIfAny, rowsAllowed } from './job.js';
 import { renderPolicy } from './render.js';
 import { resolveSchema, schemaCaution, schemasOf } from './schemas.js';

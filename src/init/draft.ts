@@ -14,8 +14,6 @@ import type { Policy, ReadRule, RolePolicy } from '../policy/policy.js';
 /** Columns to keep back, each with its reason. */
 export type Held = ReadonlyMap<Relation, ReadonlyMap<string, string>>;
 
-export const isTable = ({ form }: Relation): boolean => form === 'table' || form === 'partitioned table';
-
 /** What a generated policy can name. Partitions go with their parents. */
 export const ownRelations = ({ snapshot, provider }: PlanInput): Relation[] =>
   candidates(snapshot).filter((each) => isUsersOwn({ provider }, each) && !each.partition);

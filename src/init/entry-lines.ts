@@ -1,9 +1,10 @@
+import { isTable } from '../access/lineage.js';
 import { groupBy } from '../collections.js';
 import { nameOf } from '../policy/name-index.js';
 import { policyName } from '../policy/names.js';
-import { isTable } from './draft.js';
+import { fill } from '../words.js';
 import type { Entry } from './survey.js';
-import { comment, fill, remarked, scalar, WIDTH } from './yaml-text.js';
+import { comment, remarked, scalar, WIDTH } from './yaml-text.js';
 
 /** What is left of a line under `read` or `hide`. */
 const ROOM = WIDTH - 6;

@@ -1,9 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync } from 'node:fs';
-import { open, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { readFile, realpath, writeFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { AgentroleError } from '../errors.js';
+import { POLICY_FILES } from '../policy/defaults.js';
 import { printable } from '../quote.js';
+import { replaceFile } from '../replace-file.js';
 
 export interface PolicyFile {
   /** As the user would type it. */
@@ -21,7 +22,7 @@ export function policyFile({ config, cwd = '.' }: { readonly config?: string; re
       throw cannotWrite(name, error);
     }
   };
-  const [usual, other] = [at(config ?? 'agentrole.yaml'), at(config ?? 'agentrole.yml')];
+  const [usual, other] = [at(config ?? POLICY_FILES[0]), at(config ?? POLICY_FILES[1])];
   if (!existsSync(dirname(usual.path))) throw cannotWrite(usual.name, { code: 'ENOTDIR' });
   return other.exists && !usual.exists ? other : usual;
 }
@@ -39,28 +40,17 @@ function cannotWrite(name: string, error: unknown): AgentroleError {
   return new AgentroleError(printable(`Cannot write ${name}: ${REASONS[code] ?? message}`));
 }
 
-/** All of the text or none. A link stays a link and the mode is kept. With `before`, the file must still hold that. */
+/** With `before`, the file must still hold that. */
 export async function writePolicy(file: PolicyFile, text: string, before?: string): Promise<void> {
-  let draft: string | undefined;
   try {
     const path = file.exists ? await realpath(file.path) : file.path;
-    draft = join(dirname(path), `.agentrole-${randomUUID()}.tmp`);
-    const handle = await open(draft, 'wx');
-    try {
-      if (file.exists) await handle.chmod((await stat(path)).mode);
-      await handle.writeFile(text);
-      await handle.sync();
-    } finally {
-      await handle.close();
-    }
     if (before !== undefined && (await readFile(path, 'utf8')) !== before) {
       throw new Error('it was changed while init was running. Run init again.');
     }
     // Claims the name, since a rename would replace a file that has appeared meanwhile.
     if (!file.exists) await writeFile(path, '', { flag: 'wx' });
-    await rename(draft, path);
+    await replaceFile(path, text);
   } catch (error) {
-    if (draft) await rm(draft, { force: true });
     throw cannotWrite(file.name, error);
   }
 }

@@ -4,7 +4,8 @@
 
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { fill, lineEnding } from './yaml-text.js';
+import { fill } from '../words.js';
+import { lineEnding, WIDTH } from './yaml-text.js';
 
 export interface Seen {
   /** Absent for a role that init did not write. */
@@ -39,8 +40,8 @@ export function readRecord(text: string): Map<string, Seen> {
 export const recordLines = (record: ReadonlyMap<string, Seen>): string[] => [
   TITLE,
   ...[...record].flatMap(([role, { template = NO_TEMPLATE, present, gone }]) => [
-    ...fill([...present], `# seen ${role} ${template}: `),
-    ...fill([...gone], `# gone ${role} ${template}: `),
+    ...fill([...present], `# seen ${role} ${template}: `, WIDTH),
+    ...fill([...gone], `# gone ${role} ${template}: `, WIDTH),
   ]),
 ];
 

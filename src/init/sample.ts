@@ -1,11 +1,11 @@
-import { ancestorsOf } from '../access/lineage.js';
+import { ancestorsOf, isTable } from '../access/lineage.js';
 
 import { columnsHeld, rowSecurityApplies } from '../access/roles.js';
 import type { Column, Relation } from '../catalog/snapshot.js';
 import { groupBy } from '../collections.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../plan/context.js';
-import { type Held, isTable } from './draft.js';
+import type { Held } from './draft.js';
 import { SHAPES, sampleStatements } from './sample-sql.js';
 
 export interface Sample {

@@ -3,8 +3,8 @@ import { unique } from '../collections.js';
 import { AgentroleError } from '../errors.js';
 import { columnName, fold } from '../policy/names.js';
 import { words } from '../policy/sensitive/words.js';
-import { didYouMean } from '../policy/suggest.js';
 import { printable } from '../quote.js';
+import { didYouMean } from '../suggest.js';
 import { list } from '../words.js';
 
 const PRIVATE = /^(private|priv|internal|hidden|secret|credential|vault|auth|security|audit|backup|pii)s?$/;

@@ -1,4 +1,5 @@
 import { mayHoldText } from '../access/free-text.js';
+import { isTable } from '../access/lineage.js';
 import { outsiderText } from '../access/outsiders.js';
 import type { Relation } from '../catalog/snapshot.js';
 import { compareText } from '../collections.js';
@@ -11,7 +12,7 @@ import { NameIndex } from '../policy/name-index.js';
 import { classify } from '../policy/sensitive.js';
 import { ident } from '../quote.js';
 import { list } from '../words.js';
-import { type Draft, type Held, isTable } from './draft.js';
+import type { Draft, Held } from './draft.js';
 import type { Template } from './templates.js';
 
 /** What the file says about one table or view. */

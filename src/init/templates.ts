@@ -2,8 +2,8 @@ import { AgentroleError } from '../errors.js';
 import { listPackageFolder, readPackageFile } from '../package-files.js';
 import { parsePolicy } from '../policy/parse.js';
 import type { RolePolicy } from '../policy/policy.js';
-import { didYouMean } from '../policy/suggest.js';
 import { printable } from '../quote.js';
+import { didYouMean } from '../suggest.js';
 
 /** A policy in templates/. `init` takes its `withhold`, `limits` and `hide`, and writes `read` from the database. */
 export interface Template {

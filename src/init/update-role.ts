@@ -1,3 +1,4 @@
+import { isTable } from '../access/lineage.js';
 import type { Relation } from '../catalog/snapshot.js';
 import { Acceptances } from '../plan/acceptances.js';
 import { contextOf } from '../plan/context.js';
@@ -6,7 +7,7 @@ import { matchNames } from '../policy/match.js';
 import { nameOf } from '../policy/name-index.js';
 import { fold, policyName } from '../policy/names.js';
 import type { Policy, RolePolicy } from '../policy/policy.js';
-import { Draft, type Held, isTable, ownRelations } from './draft.js';
+import { Draft, type Held, ownRelations } from './draft.js';
 import { grantNotes, type Job, rowsAllowed } from './job.js';
 import { fingerprint, type Seen } from './record.js';
 import { resolveSchema, schemaCaution, schemasOf } from './schemas.js';

@@ -1,5 +1,7 @@
 // The one place where names become YAML text.
 
+import { fill } from '../words.js';
+
 export const WIDTH = 120;
 
 /** What would end a comment, pass for a space or mislead a reviewer's eye. */
@@ -11,17 +13,6 @@ const escaped = (text: string) => text.replace(UNSAFE, (c) => `\\u${c.charCodeAt
 export function scalar(text: string): string {
   if (/^[\p{L}_][\p{L}\p{N}_.$-]*$/u.test(text) && !/^(null|true|false|yes|no|on|off|y|n)$/i.test(text)) return text;
   return escaped(text) === text ? `'${text.replaceAll("'", "''")}'` : escaped(JSON.stringify(text));
-}
-
-/** Fills lines with the words. Each line starts with `prefix`. */
-export function fill(words: readonly string[], prefix: string, width = WIDTH): string[] {
-  const lines: string[] = [];
-  for (const word of words) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(prefix + word);
-  }
-  return lines;
 }
 
 export const comment = (text: string, prefix = '# ', width = WIDTH): string[] =>

@@ -1,6 +1,6 @@
 import { sameIdKey } from '../access/finding.js';
 import type { Acceptance, Diagnostic } from '../policy/policy.js';
-import { didYouMean } from '../policy/suggest.js';
+import { didYouMean } from '../suggest.js';
 
 /** The policy's `accept` entries, remembering which of them met a finding. */
 export class Acceptances {

@@ -56,7 +56,8 @@ export type Change =
       readonly grantor?: string;
       readonly onlyInherit?: boolean;
     }
-  | { readonly kind: 'drop-owned' | 'drop-role'; readonly role: string }
+  | { readonly kind: 'drop-owned'; readonly role: string; readonly as?: PrivilegeChange['as'] }
+  | { readonly kind: 'drop-role'; readonly role: string }
   | { readonly kind: 'row-security'; readonly table: string; readonly action: RowSecurityAction }
   | {
       readonly kind: 'create-policy';

@@ -10,8 +10,9 @@ export interface Drift {
   readonly kind: 'wider' | 'narrower' | 'other';
   readonly table?: string;
   readonly message: string;
-  /** What `apply` would run. */
+  /** What `apply` would run, and its kind. */
   readonly sql: string;
+  readonly change: Change['kind'];
   /** The table's entry under `read`. */
   readonly at?: Position;
 }
@@ -73,9 +74,11 @@ export function driftOf(plan: Plan, role: string): Drift[] {
       const { change, sql } = statement;
       if (change.kind === 'row-security' ? !reads.has(change.table) : statement.role !== role) return [];
       const [kind, message] = [kindOf(statement, step), describe(change, step)];
-      return kind && message ? [{ kind, table: step.table, message, sql, at: reads.get(step.table ?? '') }] : [];
+      return kind && message
+        ? [{ kind, table: step.table, message, sql, change: change.kind, at: reads.get(step.table ?? '') }]
+        : [];
     }),
   );
-  const missing = drift.find(({ sql }) => sql.startsWith('CREATE ROLE'));
+  const missing = drift.find(({ change }) => change === 'create-role');
   return missing ? [missing] : drift;
 }

@@ -38,7 +38,7 @@ function usersObjects(role: string, database: Database): Blocker[] {
 }
 
 /** DROP OWNED takes the role's privileges, which creating the role does not give. */
-export function dropOwned(context: Context, role: Role): Statement[] {
+function dropOwned(context: Context, role: Role): Statement[] {
   const { authority, cluster } = context;
   const rest = { role: role.name, needs: authority.toManage(role) };
   const membership = {
@@ -48,7 +48,9 @@ export function dropOwned(context: Context, role: Role): Statement[] {
     inherit: cluster.version >= 16,
   } as const;
   const has = authority.admin.superuser || authority.admin.grantees.has(role.name);
-  const drop = statement({ kind: 'drop-owned', role: role.name }, 'closes', rest);
+  const inherits = has || cluster.version >= 16 || cluster.roles.get(cluster.user)?.inherit;
+  const as = inherits ? undefined : { role: role.name, back: cluster.user };
+  const drop = statement({ kind: 'drop-owned', role: role.name, as }, 'closes', rest);
   if (has) return [drop];
   // Left in place, the membership would put the admin under the role's row policies.
   const handBack = statement({ kind: 'revoke-membership', role: role.name, member: cluster.user }, 'neutral', rest);

@@ -19,7 +19,7 @@ export interface Target {
 
 export type LockMode = 'ACCESS EXCLUSIVE' | 'ACCESS SHARE';
 
-/** What a statement does to the role's access. */
+/** What a statement does to the role's access. For a condition or mask that is replaced, see `AccessChange.filter`. */
 export type Direction = 'opens' | 'closes' | 'neutral';
 
 export interface Statement {

@@ -29,7 +29,7 @@ export function standingOf(
   return { scope, findings };
 }
 
-/** The same with no policy at hand: a managed role is held to what the last apply recorded on it. */
+/** The same with no policy at hand: a managed role is held to its column grants and the findings accepted on it. */
 export function recordedStanding(input: PlanInput, role: string): Standing {
   const { cluster, database } = input.snapshot;
   const accept = managementOf(cluster.roles.get(role), database.name)?.accept ?? [];

@@ -1,6 +1,7 @@
 // One step for each table, holding every role's changes to it, so that access to it flips from old to new at once.
 
-import { conditionOf, isOwnView } from '../access/own-objects.js';
+import { isTable } from '../access/lineage.js';
+import { conditionOf, isOwnView, servedBy } from '../access/own-objects.js';
 import { rowSecurityApplies } from '../access/roles.js';
 import type { Oid, Relation } from '../catalog/snapshot.js';
 import { memoize } from '../collections.js';
@@ -71,16 +72,14 @@ export function planTables(
     for (const view of existing.values()) {
       if (kept.has(view.name)) continue;
       tables.steps.push(stepOn(context, 'prepare', view, [dropView(context, reader.name, view)]));
-      const bases = (view.view?.reads ?? []).flatMap(({ relation }) => database.relations.get(relation) ?? []);
-      retired.set((bases.find((base) => view.name.endsWith(base.name)) ?? bases[0])?.oid, view);
+      retired.set(servedBy(view, database)?.oid, view);
     }
     return { ...reader, names, existing, retired, outcome };
   });
 
   for (const relation of database.relations.values()) {
     const direct = roles.flatMap(({ reads }) => reads.get(relation.oid) ?? []).filter((read) => !read.viaView);
-    const isTable = relation.form === 'table' || relation.form === 'partitioned table';
-    const [read, own] = [isTable && direct.length > 0, isUsersOwn(context, relation)];
+    const [read, own] = [isTable(relation) && direct.length > 0, isUsersOwn(context, relation)];
     const condition = direct.some((each) => each.condition);
     const shared = rowSecurity.plan(relation, { read, condition, always: read && own && mode === 'all', force: own });
     if (shared.note) tables.notes.push(shared.note);

@@ -10,5 +10,7 @@ export const DEFAULT_ROLE = {
   harden: false,
 } as const satisfies RolePolicy;
 
+export const POLICY_FILES = ['agentrole.yaml', 'agentrole.yml'] as const;
+
 export const MAX_POLICY_BYTES = 8 * 1024 * 1024;
 export const TOO_LARGE = 'the policy is over the limit of 8 MB. Use patterns such as public.*, or one file per role.';

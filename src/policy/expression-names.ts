@@ -23,6 +23,7 @@ export function mentions(tree: object): Names | string {
   const operators: string[][] = [];
   const relations: string[][] = [];
   const columns: string[] = [];
+  const dotted: string[] = [];
   const casts: { type: string; columns: string[] }[] = [];
   let refusal: string | undefined;
 
@@ -44,8 +45,12 @@ export function mentions(tree: object): Names | string {
       const { schemaname, relname = '' } = value as RangeVar;
       if (schemaname) relations.push([schemaname, relname]);
       else if (!ctes.includes(relname)) relations.push([relname]);
-    } else if (key === 'ColumnRef') columns.push(...words((value as ColumnRef).fields).slice(-1));
-    else if (key === 'indirection' || key === 'usingClause') columns.push(...words(value));
+    } else if (key === 'ColumnRef') {
+      const parts = words((value as ColumnRef).fields);
+      columns.push(...parts.slice(-1));
+      dotted.push(...parts.slice(1).slice(-1));
+    } else if (key === 'indirection') for (const list of [columns, dotted]) list.push(...words(value));
+    else if (key === 'usingClause') columns.push(...words(value));
     else if (key === 'isNatural') columns.push('*');
   }
 
@@ -77,6 +82,7 @@ export function mentions(tree: object): Names | string {
       operators: distinct(operators),
       relations: distinct(relations),
       columns: [...new Set(columns)],
+      dotted: [...new Set(dotted)],
       casts,
     }
   );

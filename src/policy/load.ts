@@ -1,11 +1,11 @@
 import { createReadStream, lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { DEFAULT_ROLE, MAX_POLICY_BYTES, TOO_LARGE } from './defaults.js';
+import { didYouMean } from '../suggest.js';
+import { DEFAULT_ROLE, MAX_POLICY_BYTES, POLICY_FILES, TOO_LARGE } from './defaults.js';
 import { nameProblem, roleNameProblem } from './names.js';
 import type { Policy } from './policy.js';
 import { PolicyError } from './policy-error.js';
-import { didYouMean } from './suggest.js';
 
 export interface PolicyOptions {
   readonly config?: string;
@@ -38,9 +38,7 @@ export async function loadPolicy(options: PolicyOptions): Promise<Policy> {
 
 function findFile(cwd: string): string | undefined {
   // A broken link counts, or the default policy would silently take its place.
-  const found = ['agentrole.yaml', 'agentrole.yml'].filter((name) =>
-    lstatSync(resolve(cwd, name), { throwIfNoEntry: false }),
-  );
+  const found = POLICY_FILES.filter((name) => lstatSync(resolve(cwd, name), { throwIfNoEntry: false }));
   if (found.length < 2) return found[0];
   throw refusal('Both agentrole.yaml and agentrole.yml are here. Remove one, or choose with --config.');
 }

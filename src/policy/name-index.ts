@@ -1,5 +1,5 @@
+import { nearest } from '../suggest.js';
 import { fold, literalOf, matchesPart, type Part, policyName, spell } from './names.js';
-import { nearest } from './suggest.js';
 
 export interface Named {
   readonly schema: string;

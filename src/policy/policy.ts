@@ -25,6 +25,8 @@ export interface Expression extends Written {
   readonly relations: readonly (readonly string[])[];
   /** The last part of each column reference; `*` for a star. */
   readonly columns: readonly string[];
+  /** Those of them that follow a dot, and so may be a function called as `row.name`. */
+  readonly dotted: readonly string[];
   /** Each cast's target type (last part, as the parser spells it) and the columns under it. */
   readonly casts: readonly { readonly type: string; readonly columns: readonly string[] }[];
 }

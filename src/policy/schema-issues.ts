@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
+import { didYouMean } from '../suggest.js';
 import type { Diagnostic } from './policy.js';
 import { PASSWORD } from './schema.js';
-import { didYouMean } from './suggest.js';
 import { foldKeyword, type Path, type Source } from './yaml-source.js';
 
 type Issue = z.core.$ZodIssue;

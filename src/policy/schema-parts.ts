@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { didYouMean } from './suggest.js';
+import { isRecord } from '../collections.js';
+import { didYouMean } from '../suggest.js';
 import { foldKeyword } from './yaml-source.js';
 
 type Schema = z.core.$ZodType;
@@ -10,9 +11,6 @@ const lenient = <T extends Schema>(mend: (value: unknown) => unknown, schema: T)
 
 const lenientText = <T extends Schema>(mend: (text: string) => unknown, schema: T) =>
   lenient((value) => (typeof value === 'string' ? (mend(value.trim()) ?? value) : value), schema);
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A map with fixed keys. An unknown key's issue carries the known ones as its message. */
 export function fields<T extends Record<string, Schema>>(shape: T, expected: string) {

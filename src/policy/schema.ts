@@ -76,7 +76,7 @@ export function policySchema(sqlProblem: (sql: string) => string | undefined) {
     fields({ keychain: yes }, PASSWORD),
   ]);
   const switches = {
-    log: setting('Keep a log of the queries that agentrole serve runs.', flag),
+    log: setting("Have the database log the role's queries, by pgaudit or log_statement.", flag),
     harden: setting('Also close the residual abilities that the admin can close.', flag),
   };
   const role = fields(

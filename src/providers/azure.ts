@@ -8,7 +8,6 @@ export const azure: Provider = {
   adminGroup: 'azure_pg_admin',
   isPlatformRole: (name) => /^pg_|^(azure_pg_admin|azure_superuser|azuresu|replication)$/.test(name),
   platformSchemas: ['azure_ai', 'azure_openai', 'azure_storage'],
-  platformDatabases: ['azure_maintenance', 'azure_sys'],
   owns: ({ host }) => host.endsWith('.postgres.database.azure.com'),
   signatureRoles: ['azure_pg_admin'],
 };

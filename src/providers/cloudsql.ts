@@ -8,7 +8,6 @@ export const cloudsql: Provider = {
   adminGroup: 'cloudsqlsuperuser',
   isPlatformRole: (name) => /^(pg_|cloudsql)/.test(name),
   platformSchemas: ['google_ml', 'google_vacuum_mgmt'],
-  platformDatabases: ['cloudsqladmin'],
   owns: ({ host }) => host.startsWith('/cloudsql/'),
   signatureRoles: ['cloudsqlsuperuser'],
 };

@@ -1,10 +1,14 @@
-import { neonUrl } from './neon-url.js';
-import type { McpUrl, McpUrlInput } from './provider.js';
-import { supabaseUrl } from './supabase-url.js';
+import { neonMcp } from './neon-url.js';
+import type { McpUrlInput } from './provider.js';
+import { supabaseMcp } from './supabase-url.js';
 
 export { detectProvider, PROVIDER_SETTINGS, providerAt } from './detect.js';
-export type { McpUrl, McpUrlInput, Provider, ProviderFacts } from './provider.js';
+export type { HostedMcp, McpUrlInput, Provider } from './provider.js';
 
-const BUILDERS = { neon: neonUrl, supabase: supabaseUrl };
+export const HOSTED = { neon: neonMcp, supabase: supabaseMcp };
 
-export const mcpUrl = (target: 'neon' | 'supabase', input: McpUrlInput): McpUrl => BUILDERS[target](input);
+export type HostedKind = keyof typeof HOSTED;
+
+/** The platform whose project an option names. */
+export const impliedKind = (options: Partial<McpUrlInput>): HostedKind | undefined =>
+  (Object.keys(HOSTED) as HostedKind[]).find((kind) => options[HOSTED[kind].projectOption] !== undefined);

@@ -1,8 +1,8 @@
 import { AgentroleError } from '../errors.js';
 import { printable } from '../quote.js';
 import { BRANCH_ID_SETTING, neon, PROJECT_ID_SETTING } from './neon.js';
-import type { McpUrl, McpUrlInput } from './provider.js';
-import { chooseGroups, chooseProject, type ProjectKey, type ToolGroups } from './url-parts.js';
+import type { HostedMcp, McpUrl, McpUrlInput } from './provider.js';
+import { arePinned, chooseGroups, chooseProject, type ProjectKey, type ToolGroups } from './url-parts.js';
 
 const ROLE_NAME = /^[A-Za-z_][A-Za-z0-9_$]{0,62}$/;
 
@@ -44,7 +44,7 @@ function agentInstructions(database: string | undefined): string {
   ].join('\n');
 }
 
-export function neonUrl(input: McpUrlInput): McpUrl {
+function neonUrl(input: McpUrlInput): McpUrl {
   const { role, settings } = input;
   if (input.features?.length || input.projectRef !== undefined) {
     throw new AgentroleError('--features and --project-ref are for Supabase. Neon takes --category and --project-id.');
@@ -75,3 +75,14 @@ export function neonUrl(input: McpUrlInput): McpUrl {
     ],
   };
 }
+
+export const neonMcp: HostedMcp = {
+  url: neonUrl,
+  logsInAsRole: true,
+  projectOption: 'projectId',
+  projectParameter: 'projectId',
+  urlPattern: /mcp\.neon\.tech[^\s?"']*(\S*)/,
+  commandPattern: /mcp-server-neon/,
+  isPinned: (query, roles) =>
+    roles.includes(query.get('roleName') ?? '') && arePinned(CATEGORIES, query.getAll('category')),
+};

@@ -33,6 +33,7 @@ export const neon: Provider = {
   settings: [PROJECT_ID_SETTING, BRANCH_ID_SETTING, 'neon.endpoint_id'],
   signatureRoles: ['neon_superuser'],
   alwaysVerify: true,
+  serverName: ({ host }) => host.replace('-pooler.', '.'),
   // The proxy in front of direct hosts keeps role secrets too, not only the pooler.
   cachesPasswords: () => true,
   isWaking: ({ code, message }) =>

@@ -6,7 +6,6 @@ export const postgres: Provider = {
   label: 'PostgreSQL',
   isPlatformRole: (name) => name.startsWith('pg_'),
   platformSchemas: [],
-  platformDatabases: [],
   // The names that PostgREST's set-ups use, wherever they run.
   outsiderRoles: ['anon', 'anonymous', 'authenticated', 'web_anon'],
   plaintextPasswords: false,
@@ -15,6 +14,7 @@ export const postgres: Provider = {
   settings: [],
   signatureRoles: [],
   alwaysVerify: false,
+  serverName: ({ host }) => host,
   loginName: (_address, role) => role,
   roleName: (address) => address.user,
   cachesPasswords: () => false,

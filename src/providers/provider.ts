@@ -12,15 +12,13 @@ export interface ProviderFacts {
 }
 
 export interface Provider {
-  readonly id: 'postgres' | 'neon' | 'supabase' | 'rds' | 'cloudsql' | 'azure';
+  readonly id: string;
   readonly label: string;
   /** The role that stands in for a superuser. */
   readonly adminGroup?: string;
   /** Roles that the platform made and may remake. We never manage one. */
   isPlatformRole(name: string): boolean;
   readonly platformSchemas: readonly string[];
-  /** Databases that the platform keeps for itself. */
-  readonly platformDatabases: readonly string[];
   /** Roles that people on the internet act as. */
   readonly outsiderRoles: readonly string[];
   /** The platform refuses a SCRAM verifier. */
@@ -40,6 +38,8 @@ export interface Provider {
 
   /** Its certificates come from a public CA, so they are checked whatever `sslmode` says. */
   readonly alwaysVerify: boolean;
+  /** One name for a server's direct and pooled hosts. */
+  serverName(address: Address): string;
   /** The user name under which `role` logs in at this address. */
   loginName(address: Address, role: string): string;
   /** The inverse of `loginName`. */
@@ -66,4 +66,22 @@ export interface McpUrl {
   readonly url: string;
   /** For stderr. */
   readonly notes: string[];
+  /** What to say where the URL is printed without `serve` beside it. */
+  readonly alone?: string;
+}
+
+/** A platform's own MCP server. */
+export interface HostedMcp {
+  url(input: McpUrlInput): McpUrl;
+  /** It logs in as the role, so it needs no `serve` beside it. */
+  readonly logsInAsRole: boolean;
+  /** The option that names a project, and the URL's parameter that does. */
+  readonly projectOption: 'projectId' | 'projectRef';
+  readonly projectParameter: string;
+  /** Finds its URL in a text, and captures the query. */
+  readonly urlPattern: RegExp;
+  /** Finds a command that runs it locally, with the account's rights. */
+  readonly commandPattern: RegExp;
+  /** Whether a URL with this query reaches no more than one of the roles does. */
+  isPinned(query: URLSearchParams, roles: readonly string[]): boolean;
 }

@@ -8,7 +8,6 @@ export const rds: Provider = {
   adminGroup: 'rds_superuser',
   isPlatformRole: (name) => /^(pg_|rds_)|^rds\w*admin$/.test(name),
   platformSchemas: ['aws_commons', 'aws_lambda', 'aws_ml', 'aws_s3', 'rds_tools'],
-  platformDatabases: ['rdsadmin'],
   owns: ({ host }) => /\.rds\.(amazonaws\.com|[\w-]+\.amazonaws\.com\.cn)$/.test(host),
   signatureRoles: ['rds_superuser'],
   connectionHint: (_address, cause) =>

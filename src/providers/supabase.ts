@@ -30,7 +30,6 @@ export const supabase: Provider = {
     pgmq_public pgsodium pgsodium_masks pgtle realtime storage supabase_functions supabase_migrations vault`.split(
     /\s+/,
   ),
-  platformDatabases: ['_supabase'],
   outsiderRoles: ['anon', 'authenticated'],
   notes: {
     rotate: "Supabase's pooler may accept the old password, and refuse the new one, for a short while.",
@@ -43,6 +42,7 @@ export const supabase: Provider = {
     names: settings['supautils.privileged_role_allowed_configs']?.split(/\s*,\s*/) ?? [],
   }),
   signatureRoles: ['supabase_admin', 'authenticator'],
+  serverName: (address) => projectRefOf(address) ?? address.host,
   loginName(address, role) {
     const { tenant } = splitUser(address);
     return tenant === undefined ? role : `${role}.${tenant}`;

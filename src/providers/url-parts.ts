@@ -1,6 +1,6 @@
-import { closest, distance } from 'fastest-levenshtein';
 import { AgentroleError } from '../errors.js';
 import { printable } from '../quote.js';
+import { didYouMean } from '../suggest.js';
 
 export interface ToolGroups {
   readonly flag: string;
@@ -24,8 +24,7 @@ export function chooseGroups(
   const notes: string[] = [];
   for (const name of names) {
     if (!known.includes(name)) {
-      const near = closest(name, known);
-      const guess = distance(name, near) <= 3 ? ` Did you mean "${near}"?` : '';
+      const guess = didYouMean(name, known);
       throw new AgentroleError(`${flag}: no group "${printable(name)}".${guess} Choose from: ${known.join(', ')}.`);
     }
     if (pinned.includes(name)) continue;
@@ -35,6 +34,10 @@ export function chooseGroups(
   }
   return { names, notes };
 }
+
+/** Whether a URL's lists of groups name some, and only pinned ones. */
+export const arePinned = ({ pinned }: ToolGroups, lists: readonly string[]): boolean =>
+  lists.length > 0 && lists.flatMap((list) => list.split(',')).every((name) => pinned.includes(name));
 
 export interface ProjectKey {
   readonly flag: string;

@@ -102,16 +102,19 @@ function cellsOf({ tables, policy, drift = [], findings = [] }: MapRole): Map<st
   const reads = new Map(policy?.map((read) => [read.table, read]));
   const views = new Set(policy?.map((read) => read.view));
   const edits = new Set(
-    drift.filter(({ kind, sql }) => kind === 'wider' && !sql.startsWith('REVOKE')).map((each) => each.table),
+    drift.filter(({ kind, change }) => kind === 'wider' && change !== 'revoke').map((each) => each.table),
   );
   // An extension's reference data, say, which no policy has to list.
   const residual = new Set(listed(findings, 'residual').map(({ object }) => object));
+  const routed = new Set(findings.filter((each) => each.class === 'route').map(({ object }) => object));
   const own = tables.filter(({ table, writes }) => !views.has(table) || writes.length > 0);
   return new Map(
     own.map((reach) => {
       const read = reads.get(reach.table);
       const view = read?.view === undefined ? undefined : reaches.get(read.view);
-      const hasPolicy = policy !== undefined && !residual.has(reach.table);
+      const hasPolicy =
+        policy !== undefined &&
+        !(!read && reach.extension && residual.has(ident(reach.extension)) && !routed.has(reach.table));
       const edited = edits.has(reach.table) || (view !== undefined && edits.has(view.table));
       return [reach.table, { form: reach.form, cell: cellOf({ reach, view, read, hasPolicy, edited }) }];
     }),

@@ -1,8 +1,8 @@
 import { unique } from '../collections.js';
 import type { Plan } from '../plan/plan.js';
+import { formatDiagnostic } from '../policy/policy-error.js';
 import { withStatus } from './findings.js';
 import { howToAccept, more, routes } from './findings-text.js';
-import { located } from './phrases.js';
 import { Sheet } from './sheet.js';
 import type { Style } from './style.js';
 
@@ -11,7 +11,7 @@ const MOST = 20;
 export function blockers(sheet: Sheet, plan: Plan): void {
   sheet.heading('Blocked: a promise cannot be kept', 'red');
   for (const { message, at, sql = [] } of plan.blockers) {
-    sheet.text(located({ at, message }), 2);
+    sheet.text(formatDiagnostic({ at, message }), 2);
     for (const statement of sql.slice(0, MOST)) sheet.code(`${statement};`, 4, 'cyan');
     more(sheet, sql.length - MOST, 4);
   }

@@ -1,9 +1,10 @@
 import { passed } from '../apply/login-test.js';
 import type { CheckReport, RoleCheck } from '../commands/check.js';
+import { formatDiagnostic } from '../policy/policy-error.js';
 import { ident } from '../quote.js';
 import { accessMapHtml } from './access-map-html.js';
 import { type Html, html } from './html-page.js';
-import { failureText, located, loginSummary, names } from './phrases.js';
+import { failureText, loginSummary, names } from './phrases.js';
 import { group, openRoutes, otherFindings, reviewPage, sqlBlock } from './review-html.js';
 import { checkVerdict, DRIFT_KINDS, DRIFT_TITLES } from './verdicts.js';
 
@@ -35,7 +36,7 @@ export function checkHtml(report: CheckReport, at = new Date()): string {
     html`<h2 id="findings">Findings, from the catalog</h2>`,
     openRoutes(findings, true),
     drift,
-    group('Warnings about the policy', 'warn', warnings.map(located)),
+    group('Warnings about the policy', 'warn', warnings.map(formatDiagnostic)),
     otherFindings(findings),
     html`<h2>Tried by logging in</h2>`,
     roles.map(tried),

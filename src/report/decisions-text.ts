@@ -2,10 +2,11 @@
 
 import { groupBy, unique } from '../collections.js';
 import type { HeldBack, Plan } from '../plan/plan.js';
+import { formatDiagnostic } from '../policy/policy-error.js';
 import { count, list } from '../words.js';
 import { byId, withStatus } from './findings.js';
 import { more } from './findings-text.js';
-import { located, names, number } from './phrases.js';
+import { names, number } from './phrases.js';
 import type { Sheet } from './sheet.js';
 
 export function remarks(sheet: Sheet, { notes = [], warnings }: Pick<Plan, 'warnings'> & Partial<Pick<Plan, 'notes'>>) {
@@ -13,7 +14,7 @@ export function remarks(sheet: Sheet, { notes = [], warnings }: Pick<Plan, 'warn
   for (const note of notes.slice(0, 20)) sheet.text(note, 2);
   more(sheet, notes.length - 20, 2);
   if (warnings.length > 0) sheet.heading('Warnings', 'yellow');
-  for (const warning of warnings.slice(0, 50)) sheet.text(located(warning), 2);
+  for (const warning of warnings.slice(0, 50)) sheet.text(formatDiagnostic(warning), 2);
   more(sheet, warnings.length - 50, 2);
 }
 

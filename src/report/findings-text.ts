@@ -1,7 +1,8 @@
 import { groupBy } from '../collections.js';
 import type { Finding } from '../plan/plan.js';
+import { formatDiagnostic } from '../policy/policy-error.js';
 import { acceptYaml, byId, listed, residualLines, withStatus } from './findings.js';
-import { located, names, number } from './phrases.js';
+import { names, number } from './phrases.js';
 import type { Sheet } from './sheet.js';
 
 export function more(sheet: Sheet, left: number, indent: number, what = 'more'): void {
@@ -14,7 +15,7 @@ export function routes(sheet: Sheet, findings: readonly Finding[], { most = 10, 
     const shown = group.slice(0, most);
     for (const { id, roles, message, at, fix, fixBy, advice } of shown) {
       sheet.code(withRoles ? `${id}  (for ${names(roles)})` : id, indent, 'red');
-      sheet.text(located({ at, message }), indent + 2);
+      sheet.text(formatDiagnostic({ at, message }), indent + 2);
       if (fix.length > 0) sheet.text(fixBy ? `To close it, have ${fixBy} run:` : 'To close it:', indent + 2);
       for (const sql of fix) sheet.code(`${sql};`, indent + 4, 'cyan');
       if (advice) sheet.text(advice, indent + 2);

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { printable } from '../quote.js';
 
 /** Text for an element or a quoted attribute. Control characters are spelled out, newlines too. */
-export const escapeHtml = (text: string): string =>
+const escapeHtml = (text: string): string =>
   printable(text).replace(/[&<>"'#:]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** Markup that is known to be safe. */

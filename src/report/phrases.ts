@@ -4,7 +4,6 @@ import type { LoginTest } from '../apply/login-test.js';
 import type { Trial } from '../apply/trial.js';
 import { groupBy } from '../collections.js';
 import type { AccessChange, TableAccess } from '../plan/plan.js';
-import type { Diagnostic } from '../policy/policy.js';
 import { ident } from '../quote.js';
 import { count, list } from '../words.js';
 
@@ -12,9 +11,6 @@ export const number = (n: number): string => count(n, '').split(' ')[0] ?? '';
 
 export const names = (items: readonly string[], most = Number.POSITIVE_INFINITY): string =>
   list(items.map(ident), most);
-
-export const located = ({ at, message }: Diagnostic): string =>
-  at ? `${at.file}:${at.line}:${at.column}  ${message}` : message;
 
 export const oneLine = (sql: string): string => sql.trim().replace(/\s*\n\s*/g, ' ');
 

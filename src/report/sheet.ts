@@ -1,4 +1,5 @@
 import { printable } from '../quote.js';
+import { fill } from '../words.js';
 import { inert } from './inert.js';
 import type { Style } from './style.js';
 
@@ -14,17 +15,7 @@ export interface Entry {
 const WIDEST_LABEL = 44;
 const NARROWEST_TEXT = 32;
 
-/** A word that is too long stays whole, so that a name can still be copied. */
-function wrap(text: string, width: number): string[] {
-  if (text.length <= width) return [text];
-  const lines: string[] = [];
-  for (const word of text.split(' ')) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines;
-}
+const wrap = (text: string, width: number) => (text.length <= width ? [text] : fill(text.split(' '), '', width));
 
 /** Text for a terminal or a log. Whatever is written to it is escaped first and coloured last. */
 export class Sheet {

@@ -11,8 +11,7 @@ function lockComment({ lock, table }: Step): string {
   return lock ? `-- ${lock} lock on each table: no query waits` : '-- No lock on your tables';
 }
 
-export const elsewhereOf = (plan: Plan | DestroyPlan): DestroyPlan['elsewhere'] =>
-  'elsewhere' in plan ? plan.elsewhere : [];
+const elsewhereOf = (plan: Plan | DestroyPlan): DestroyPlan['elsewhere'] => ('elsewhere' in plan ? plan.elsewhere : []);
 
 /** Every statement, under a comment that names the lock that it takes. */
 export function statements(sheet: Sheet, plan: Plan, indent = 2): void {

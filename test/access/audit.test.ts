@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { audit } from '../../src/index.js';
-import { applyFor, idsOf, outcome } from '../support/agent.js';
+import { accept, applyFor, idsOf, outcome } from '../support/agent.js';
 import { PASSWORD, SUPPORT_DESK, useServer } from '../support/postgres.js';
 
 const server = useServer();
@@ -124,4 +124,12 @@ test("a managed role's dropped condition is seen with no policy at hand", async 
   await applyFor(db, { read: { orders: { rows: 'id = 1' } } });
   await db.as(db.owner, 'DROP POLICY "~agentrole:agent:rows" ON orders');
   expect(idsOf(await audit({ db: db.urlOf('agent') }))).toEqual(['edited-filter:public.orders']);
+});
+
+test('an accepted route does not fail the audit, but no guard holds against it', async () => {
+  const db = await server.fixture('neon', { schema: `${SUPPORT_DESK}; GRANT INSERT ON products TO PUBLIC` });
+  await applyFor(db, undefined, accept('table-write:public.products'));
+  const { ok, guards } = await audit({ db: db.url, role: 'agent' });
+  expect(ok).toBe(true);
+  expect(guards[0]).toMatchObject({ guard: 'No writes', enforcedBy: 'default' });
 });

@@ -81,3 +81,10 @@ test('a large object that the role left in another database does not stop destro
   expect((await destroy(await optionsFor(db))).plan.elsewhere).toMatchObject([{ database: 'hr' }]);
   expect(await stateOf(db)).toEqual(before);
 });
+
+test("destroy refuses to take the user's policy for the role in another database", async () => {
+  const [db] = await twoDatabases('');
+  await applyFor(db);
+  await inHr('cluster_admin', 'CREATE TABLE kept (id int); CREATE POLICY mine ON kept TO agent USING (true)');
+  await expect(destroy(await optionsFor(db))).rejects.toThrow(/in database hr name agent: mine on public.kept/);
+});

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { apply, plan, rotate, url } from '../../src/index.js';
+import { apply, destroy, disable, plan, rotate, url } from '../../src/index.js';
 import {
   accept,
   applyFor,
@@ -236,6 +236,8 @@ describe('passwords', () => {
     expect((await url(options)).url).toBe(
       'https://mcp.neon.tech/mcp?readonly=true&projectId=quiet-river-12345678&category=querying&roleName=agent',
     );
+    expect((await disable(options)).notes.join()).toMatch(/branch.*can still log in/);
+    expect((await destroy(options)).plan.notes.join()).toMatch(/branch.*can still log in and read/);
   });
 
   test('a named source that fails stops the apply, and plan never asks it', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { accept, applyFor, asAgent, column, idsOf, outcome, planFor, sqlOf } from '../support/agent.js';
+import { audit } from '../../src/index.js';
+import { accept, applyFor, asAgent, checkFor, column, idsOf, outcome, planFor, sqlOf } from '../support/agent.js';
 import { useServer } from '../support/postgres.js';
 
 const server = useServer();
@@ -135,8 +136,10 @@ describe('a condition', () => {
   const schema = `${GUARDED} CREATE TABLE teams (name text, api_key text); INSERT INTO teams VALUES ('a');
     CREATE FUNCTION opaque() RETURNS text LANGUAGE sql AS $$ SELECT 'a' $$;
     CREATE FUNCTION plain() RETURNS text LANGUAGE sql RETURN 'a';
-    CREATE FUNCTION sly() RETURNS text LANGUAGE sql RETURN current_setting('app.team');
+    CREATE FUNCTION sly() RETURNS text LANGUAGE sql RETURN current_setting('app.team', true);
     CREATE FUNCTION hidden(notes) RETURNS boolean LANGUAGE sql RETURN $1.team = sly();
+    CREATE FUNCTION same(text, int) RETURNS boolean LANGUAGE sql RETURN $1 = sly();
+    CREATE OPERATOR = (LEFTARG = text, RIGHTARG = int, FUNCTION = same);
     CREATE TABLE lines (note int REFERENCES notes)`;
 
   test.each([
@@ -146,6 +149,9 @@ describe('a condition', () => {
     'team = sly()',
     "team = (SELECT setting FROM pg_settings WHERE name = 'application_name')",
     'team = current_schema',
+    'notes.hidden',
+    '(notes).hidden',
+    "team = ('app.team'::text).current_setting",
     'id < extract(day FROM current_date)',
     "now()::date > '2020-01-01'",
   ])('blocks if it is %s', async (condition) => {
@@ -153,13 +159,33 @@ describe('a condition', () => {
     expect(idsOf(await planFor(db, rows(condition)))).toContain('condition:public.notes');
   });
 
-  test('that hides a call behind column syntax is caught before COMMIT', async () => {
+  test.each([
+    [{ rows: 'team = 1' }, 'condition'],
+    [{ rows: 'team = 1', view: true }, 'condition'],
+    [{ mask: { team: { sql: "CASE WHEN team = 1 THEN team ELSE '' END" } }, rows: 'all' }, 'mask'],
+  ])('that hides a call behind an operator is caught before COMMIT: %j', async (notes, rule) => {
     const db = await server.fixture('neon', { schema });
-    await expect(applyFor(db, rows('notes.hidden'))).rejects.toThrow(
-      /condition:public.notes[\s\S]*Nothing was changed/,
+    await expect(applyFor(db, { read: { notes } })).rejects.toThrow(
+      new RegExp(`${rule}:public.notes[^]*Nothing was changed`),
     );
-    expect(await db.superuser('SELECT FROM pg_policy')).toEqual([]);
+    expect(await db.superuser("SELECT FROM pg_roles WHERE rolname = 'agent'")).toEqual([]);
+    const accepted = accept(`${rule}:public.notes`);
+    await applyFor(db, { read: { notes } }, accepted);
+    expect((await checkFor(db, { read: { notes } }, accepted)).ok).toBe(true);
+    expect((await audit({ db: db.url, role: 'agent' })).findings).toContainEqual(
+      expect.objectContaining({ id: `${rule}:public.notes`, status: 'accepted' }),
+    );
   });
+
+  test.each([false, true])(
+    'whose function comes to read a setting is a route with no policy at hand (view: %s)',
+    async (view) => {
+      const db = await server.fixture('neon', { schema });
+      await applyFor(db, { read: { notes: { rows: 'team = plain()', view } } });
+      await db.as(db.owner, 'CREATE OR REPLACE FUNCTION plain() RETURNS text LANGUAGE sql RETURN sly()');
+      expect(idsOf(await audit({ db: db.url, role: 'agent' }))).toEqual(['condition:public.notes']);
+    },
+  );
 
   test.each([
     ['team = plain()', 10],

@@ -181,3 +181,57 @@ test("a table stays readable when its index inlines a function from an extension
   await applyFor(db);
   expect(await asAgent(db, 'SELECT title FROM a')).toEqual([]);
 });
+
+describe('a named view that filters rows', () => {
+  const schema = `CREATE TABLE posts (id int, title text, published boolean, author varchar(9));
+    INSERT INTO posts VALUES (1, 'out', true, 'a'), (2, 'embargoed', false, 'a');
+    CREATE TABLE authors (name varchar(9));
+    CREATE VIEW live AS SELECT id, title FROM posts WHERE id < 2;
+    CREATE VIEW above AS SELECT title FROM live;
+    CREATE VIEW by_join AS SELECT title FROM posts JOIN authors ON name = author AND published;
+    CREATE VIEW joined AS SELECT title FROM posts JOIN authors ON name = author;
+    CREATE VIEW barred WITH (security_barrier) AS SELECT title FROM live`;
+  const pry = (db, view) =>
+    asAgent(
+      db,
+      `CREATE FUNCTION pg_temp.pry(text) RETURNS boolean LANGUAGE plpgsql COST 0.0001
+        AS $$ BEGIN IF $1 <> 'out' THEN RAISE '%', $1; END IF; RETURN true; END $$;
+      SELECT title FROM ${view} WHERE pg_temp.pry(title)`,
+    ).then(column, (error) => error.message);
+
+  test('blocks without a barrier, since the rows can be pried out, and its fix works', async () => {
+    const db = await server.fixture('neon', { schema });
+    const read = ['live', 'above', 'by_join', 'joined', 'barred'];
+    const ids = ['above', 'by_join', 'live'].map((name) => `view-barrier:public.${name}`);
+    const { findings } = await planFor(db, { read });
+    expect(idsOf({ findings }).sort()).toEqual(ids);
+    await applyFor(db, { read }, accept(...ids));
+    expect([await pry(db, 'live'), await pry(db, 'barred')]).toEqual(['embargoed', ['out']]);
+    await db.as(db.owner, findings.flatMap(({ id, fix }) => (ids.includes(id) ? fix : [])).join(';'));
+    await applyFor(db, { read });
+    expect([await pry(db, 'live'), await pry(db, 'above')]).toEqual([['out'], ['out']]);
+  });
+
+  test('is safe behind a view of ours, which no other view then gets round', async () => {
+    const db = await server.fixture('neon', { schema });
+    const { plan } = await applyFor(db, { read: { live: { view: true }, 'public.ab*': null } });
+    expect(skippedOf(plan)).toEqual({ 'public.above': 'would let a query past the filter of public.live' });
+    expect(await pry(db, 'live')).toEqual(['out']);
+  });
+
+  test('needs no barrier where the role reads those rows anyway', async () => {
+    const db = await server.fixture('neon', { schema });
+    expect(idsOf(await planFor(db, { read: ['posts', 'live'] }))).toEqual([]);
+  });
+});
+
+test('a pattern never takes a foreign table, and USAGE on a wrapper is a route', async () => {
+  const db = await server.fixture('neon', { schema: SUPPORT_DESK });
+  await db.superuser(`CREATE FOREIGN DATA WRAPPER stub; CREATE SERVER remote FOREIGN DATA WRAPPER stub;
+    CREATE FOREIGN TABLE far (id int) SERVER remote; ALTER FOREIGN TABLE far OWNER TO ${db.owner};
+    GRANT USAGE ON FOREIGN DATA WRAPPER stub TO PUBLIC`);
+  const planned = await planFor(db);
+  expect(skippedOf(planned)['public.far']).toBe('is a foreign table; name it to include it');
+  expect(idsOf(planned)).toEqual(['foreign-wrapper:stub']);
+  expect(readsOf(await planFor(db, { read: ['far'] }))).toEqual(['public.far']);
+});

@@ -133,3 +133,13 @@ test('after a dump and restore, apply converges and destroy still undoes everyth
   await destroy(await optionsFor(db));
   expect(await stateOf(db)).toEqual(before);
 });
+
+test('an admin that inherits nothing can destroy', async () => {
+  const db = await server.fixture('plain', { schema: SUPPORT_DESK });
+  await db.superuser(`ALTER ROLE ${db.admin} NOINHERIT`);
+  const before = await stateOf(db);
+  await applyFor(db);
+  await asAgent(db, 'SELECT lo_create(0)');
+  await destroy(await optionsFor(db));
+  expect(await stateOf(db)).toEqual(before);
+});

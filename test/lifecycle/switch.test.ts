@@ -84,3 +84,24 @@ test('rotate fails if its source gives the current password, also while the role
     await outcome(db.as('agent', 'SELECT 1', 'another-password')),
   ]).toEqual(['28P01', 'ok']);
 });
+
+test('disable stops the roles that it can, and fails for one whose comment was overwritten', async () => {
+  const db = await server.fixture('plain', { schema: SUPPORT_DESK });
+  const top = { roles: { agent: { read: ['products'] }, second: { read: ['products'] } } };
+  await applyFor(db, undefined, top);
+  await db.superuser("COMMENT ON ROLE second IS 'the reporting bot'");
+  await expect(disable(await optionsFor(db, undefined, top))).rejects.toThrow(
+    /second is NOT disabled.*\nagent is disabled/,
+  );
+  expect(await outcome(asAgent(db, 'SELECT 1'))).toBe('28000');
+});
+
+test("rotate does not give a role that the file lacks the password of the file's own", async () => {
+  const db = await applied();
+  const other = await optionsFor(db, undefined, { roles: { second: { read: ['products'] } } });
+  const { plan } = await apply(other);
+  expect(plan.notes.join()).toContain('left alone: agent');
+  await expect(rotate({ ...other, role: 'agent', env: { AGENTROLE_PASSWORD: 'for-second' } })).rejects.toThrow(
+    'Set AGENTROLE_PASSWORD_AGENT',
+  );
+});

@@ -1,8 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
-import { apply, disable, enable, rotate } from '../../src/index.js';
-import { queryLog, serve } from '../../src/mcp/index.js';
+import { apply, disable, enable, queryLog, rotate, serve } from '../../src/index.js';
 import { accept, applyFor, hold } from '../support/agent.js';
 import { cli, folderWith, startCli } from '../support/cli.js';
 import { PASSWORD, SUPERUSER, SUPPORT_DESK, useServer } from '../support/postgres.js';

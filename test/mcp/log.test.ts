@@ -1,6 +1,6 @@
 import { appendFileSync, chmodSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { queryLog } from '../../src/mcp/index.js';
+import { queryLog } from '../../src/index.js';
 import { logFile } from '../../src/mcp/log/entry.js';
 import { QueryLog } from '../../src/mcp/log/query-log.js';
 import { cli } from '../support/cli.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { listConnections, login } from '../../src/mcp/index.js';
+import { listConnections, login } from '../../src/index.js';
 import { applyFor } from '../support/agent.js';
 import { cli, folderWith } from '../support/cli.js';
 import { type Fixture, PASSWORD, SUPPORT_DESK, useServer } from '../support/postgres.js';

@@ -1,8 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
-import { apply } from '../../src/index.js';
-import { queryLog } from '../../src/mcp/index.js';
+import { apply, queryLog } from '../../src/index.js';
 import { parsePolicy } from '../../src/policy/parse.js';
 import { CLI, folderWith } from '../support/cli.js';
 import { SUPPORT_DESK } from '../support/postgres.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
-import { queryLog } from '../../src/mcp/index.js';
+import { queryLog } from '../../src/index.js';
 import { useServer } from '../support/postgres.js';
 import { connectTo, DESK_READS, desk, logged } from './support.js';
 

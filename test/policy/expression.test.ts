@@ -55,6 +55,7 @@ test('reports what it mentions', async () => {
   ).toEqual({
     text: expect.any(String),
     calls: [['auth', 'uid']],
+    dotted: ['a'],
     operators: [['='], ['||'], ['x', '<']],
     relations: [['s', 'u'], ['w']],
     columns: ['a', 'b', 'c', '*', 'k'],

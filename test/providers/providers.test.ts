@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAddress } from '../../src/connection/address.js';
-import { detectProvider, mcpUrl } from '../../src/providers/index.js';
+import { detectProvider, HOSTED } from '../../src/providers/index.js';
 
 const REF = 'abcdefghijklmnopqrst';
 const detect = ({ roles = [], ...rest }) => detectProvider({ settings: {}, roles: new Set(roles), ...rest });
@@ -30,7 +30,7 @@ test.each([
 
 describe('Neon', () => {
   const neon = (input = {}) =>
-    mcpUrl('neon', { role: 'agent', settings: { 'neon.project_id': 'quiet-river-1' }, ...input });
+    HOSTED.neon.url({ role: 'agent', settings: { 'neon.project_id': 'quiet-river-1' }, ...input });
 
   test('is pinned to the role, and says what it cannot pin', () => {
     const { url, notes } = neon();
@@ -65,7 +65,7 @@ describe('Neon', () => {
 
 describe('Supabase', () => {
   const supabase = (login, input = {}) =>
-    mcpUrl('supabase', {
+    HOSTED.supabase.url({
       role: 'agent',
       settings: {},
       address: login && parseAddress(`postgres://${login}/postgres`),
@@ -83,9 +83,9 @@ describe('Supabase', () => {
     ['postgres@127.0.0.1:54322', { projectRef: REF }, hosted],
     [undefined, { projectRef: REF, features: ['docs', 'database'], unpinned: true }, `${hosted},database`],
   ])('from %s with %j', (login, input, url) => {
-    expect(supabase(login, input)).toEqual({
+    expect(supabase(login, input)).toMatchObject({
       url,
-      notes: expect.arrayContaining([expect.stringContaining('agentrole serve')]),
+      alone: expect.stringContaining('agentrole serve'),
     });
   });
 

@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { accessMap } from '../../src/report/access-map.js';
 import { DEFINER, POLICY, project } from '../cli/support.js';
+import { applyFor, checkFor } from '../support/agent.js';
 import { SUPPORT_DESK, useServer } from '../support/postgres.js';
 import { browse, CHROMIUM, sarifResults } from './support.js';
 
@@ -83,4 +85,15 @@ test("audit says what Supabase's read-only user leaves open, and ends with the g
   expect(stdout).toMatch(
     /\nGuards.*\n +No writes +database privilege.*\n( .*\n)* +Secrets withheld +nothing.*\n( .*\n)+$/,
   );
+});
+
+test("the map does not hold an extension's reference data against the policy", async () => {
+  const db = await server.fixture('plain', { schema: SUPPORT_DESK });
+  await db.superuser('CREATE EXTENSION pg_stat_statements');
+  await applyFor(db);
+  const { ok, roles } = await checkFor(db);
+  expect(ok).toBe(true);
+  expect(accessMap(roles).find(({ table }) => table === 'public.pg_stat_statements').cells[0].levels).toEqual([
+    'whole',
+  ]);
 });

@@ -1,18 +1,36 @@
 import { PUBLIC } from '../../catalog/acl.js';
-import type { Relation } from '../../catalog/snapshot.js';
-import type { Observation } from '../finding.js';
-import { conditionOf, isOwnView, isPolicyOf, isSealed } from '../own-objects.js';
+import { managementOf } from '../../catalog/marker.js';
+import type { Relation, Tree } from '../../catalog/snapshot.js';
+import { type Observation, sameIdKey } from '../finding.js';
+import { conditionOf, isOwnView, isPolicyOf, isSealed, servedBy } from '../own-objects.js';
 import type { Rule, Scope } from '../scope.js';
 import { untrustedInput } from '../settable.js';
 
-function fault({ role, database }: Scope, relation: Relation): Pick<Observation, 'rule' | 'message'> | undefined {
+type Fault = Pick<Observation, 'rule' | 'message'> & { readonly object?: string };
+
+/** The view's tree does not tell its condition from its masks, so this takes the name under which either was accepted. */
+function untrustedInView(
+  { role, cluster, database }: Scope,
+  relation: Relation,
+  { reads, calls }: Tree,
+): Fault | undefined {
+  const base = servedBy(relation, database);
+  const input = untrustedInput({ calls, reads: reads.filter((read) => read.relation !== base?.oid) }, database);
+  if (!base || !input) return undefined;
+  const accepted = managementOf(cluster.roles.get(role), database.name)?.accept.map(sameIdKey);
+  const rule = accepted?.includes(sameIdKey(`mask:${base.label}`)) ? 'mask' : 'condition';
+  return { rule, object: base.label, message: `Its view ${relation.label} rests on ${input.what}.` };
+}
+
+function fault(scope: Scope, relation: Relation): Fault | undefined {
+  const { role, database } = scope;
   const edited = (what: string) => ({
     rule: 'edited-filter',
     message: `${what} has been changed since the last apply.`,
   });
   if (relation.view && relation.schema === role && isOwnView(relation, database)) {
     const intact = isSealed(relation.comment, relation.view.hash) && relation.view.barrier;
-    return intact ? undefined : edited(`Its view ${relation.label}`);
+    return intact ? untrustedInView(scope, relation, relation.view) : edited(`Its view ${relation.label}`);
   }
   const condition = conditionOf(role, relation);
   if (!condition) {
@@ -39,5 +57,5 @@ export const ownFilter: Rule = (scope) =>
     const relation = scope.database.relations.get(oid);
     const found = relation && fault(scope, relation);
     if (!relation || !found) return [];
-    return { ...found, object: relation.label, class: 'route', effects: ['bypass'], advice: 'Run agentrole apply.' };
+    return { object: relation.label, ...found, class: 'route', effects: ['bypass'], advice: 'Run agentrole apply.' };
   });

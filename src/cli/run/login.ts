@@ -2,7 +2,6 @@ import { text } from 'node:stream/consumers';
 import { login } from '../../commands/login.js';
 import { describeAddress, parseAddress, roleOf } from '../../connection/address.js';
 import { findConnection, forgetConnection, listConnections } from '../../connection/credentials.js';
-import { removeFromKeychain } from '../../connection/keychain.js';
 import { AgentroleError } from '../../errors.js';
 import { loadPolicy } from '../../policy/load.js';
 import type { PasswordSource } from '../../policy/policy.js';
@@ -50,10 +49,8 @@ async function list(): Promise<void> {
 }
 
 async function forget(name: string): Promise<void> {
-  const { address, role, source } = await findConnection(name);
+  const { address } = await findConnection(name);
   await forgetConnection(address);
-  const shared = (await listConnections()).some((other) => other.role === role && other.address.host === address.host);
-  if (source && 'keychain' in source && !shared) await removeFromKeychain(role, address);
   out(`Forgot ${describeAddress(address)}.`);
 }
 

@@ -11,7 +11,4 @@ export interface FileFormat {
   set(text: string, key: string, name: string, field: string, value: unknown): string;
 }
 
-export const isTable = (value: unknown): value is Entry =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 export const lineEndOf = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
-import { writeFile } from 'atomically';
+import { isRecord } from '../../collections.js';
 import { causeOf } from '../../connection/connection-error.js';
 import { AgentroleError } from '../../errors.js';
-import { type FileFormat, isTable, type Servers } from './file-format.js';
+import { replaceFile } from '../../replace-file.js';
+import type { FileFormat, Servers } from './file-format.js';
 import type { Entry } from './profiles.js';
 
 export interface Merged {
@@ -27,7 +27,7 @@ const serveArguments = ({ args }: Entry): unknown[] | undefined =>
 function combined(old: Entry, entry: Entry): Entry {
   const fields = Object.entries(entry).map(([field, value]) => {
     const before = old[field];
-    if (isTable(value) && isTable(before)) return [field, { ...before, ...value }];
+    if (isRecord(value) && isRecord(before)) return [field, { ...before, ...value }];
     if (!Array.isArray(value) || !Array.isArray(before)) return [field, value];
     if (field !== 'args') return [field, [...new Set([...before, ...value])]];
     const flags = (serveArguments(old) ?? []).filter(
@@ -53,16 +53,16 @@ async function readText(file: string): Promise<string> {
 
 /** `claude mcp add` puts a server here by default: in the user's file, under the project's folder. */
 const projectServers = ({ projects }: Entry, key: string): [string, unknown][] =>
-  Object.entries(isTable(projects) ? projects : {}).flatMap(([folder, project]) =>
-    Object.entries(isTable(project) && isTable(project[key]) ? project[key] : {}).map(
+  Object.entries(isRecord(projects) ? projects : {}).flatMap(([folder, project]) =>
+    Object.entries(isRecord(project) && isRecord(project[key]) ? project[key] : {}).map(
       ([name, entry]): [string, unknown] => [`${name} (project ${folder})`, entry],
     ),
   );
 
 function edit(original: string, format: FileFormat, key: string, servers: Servers) {
   const settings = format.parse(original);
-  const existing = isTable(settings) ? (settings[key] === undefined ? {} : settings[key]) : undefined;
-  if (!isTable(settings) || !isTable(existing)) throw new SyntaxError(`"${key}" is not a map of servers there`);
+  const existing = isRecord(settings) ? (settings[key] === undefined ? {} : settings[key]) : undefined;
+  if (!isRecord(settings) || !isRecord(existing)) throw new SyntaxError(`"${key}" is not a map of servers there`);
   let text = original;
   const [added, updated, expected] = [[] as string[], [] as string[], { ...existing }];
   for (const [name, entry] of Object.entries(servers)) {
@@ -73,7 +73,7 @@ function edit(original: string, format: FileFormat, key: string, servers: Server
       added.push(name);
       continue;
     }
-    if (!isTable(old) || !sameKind(old, entry))
+    if (!isRecord(old) || !sameKind(old, entry))
       throw new SyntaxError(`another kind of server is named "${name}" there`);
     const next = combined(old, entry);
     const changes = Object.entries(next).filter(([field, value]) => !same(value, old[field]));
@@ -101,8 +101,7 @@ export async function mergeIntoFile(file: string, format: FileFormat, key: strin
     const original = await readText(file);
     const mark = original.startsWith(BOM) ? BOM : '';
     const { text, ...merged } = edit(original.slice(mark.length), format, key, servers);
-    // It follows a link, and keeps the file's owner and mode. Given a string, it would not notice a short write.
-    if (mark + text !== original) await writeFile(file, Readable.from([mark + text]), { timeout: 1000 });
+    if (mark + text !== original) await replaceFile(file, mark + text);
     return merged;
   } catch (error) {
     const reason = error instanceof SyntaxError ? error.message : `it cannot be written (${causeOf(error).code})`;

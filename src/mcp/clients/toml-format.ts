@@ -1,11 +1,12 @@
 // No TOML library keeps comments, so the text is edited, and the caller parses the result to confirm the edit.
 
 import { parse, stringify, TomlError } from 'smol-toml';
-import { type FileFormat, isTable, lineEndOf } from './file-format.js';
+import { isRecord } from '../../collections.js';
+import { type FileFormat, lineEndOf } from './file-format.js';
 import type { Entry } from './profiles.js';
 
 const assignment = (field: string, value: unknown): string =>
-  isTable(value)
+  isRecord(value)
     ? `${field} = { ${Object.entries(value)
         .map(([name, each]) => assignment(name, each))
         .join(', ')} }`

@@ -1,30 +1,29 @@
 // The reasons are fixed words: an entry's own text may hold a password or a token.
 
+import { isRecord } from '../../collections.js';
 import { type Address, parseAddress, roleOf } from '../../connection/address.js';
 import { isLocal } from '../../connection/tls-mode.js';
-import { projectRefOf } from '../../providers/supabase.js';
-import { isTable } from './file-format.js';
+import { type HostedMcp, providerAt } from '../../providers/index.js';
 import type { Entry } from './profiles.js';
 
 export interface Pinned {
   readonly roles: readonly string[];
   readonly address?: Address;
   /** The provider's hosted URL for this database, if it has one. */
-  readonly hosted?: { readonly kind: 'neon' | 'supabase'; readonly url: string };
+  readonly hosted?: { readonly server: HostedMcp; readonly url: string };
 }
 
 /** Each string, and each as `name=value`. */
 function textsIn(value: unknown, name = ''): string[] {
   if (typeof value === 'string') return [`${name}=${value}`];
   if (Array.isArray(value)) return [value.flatMap((each) => (typeof each === 'string' ? [each] : [])).join(' ')];
-  return isTable(value) ? Object.entries(value).flatMap(([key, each]) => textsIn(each, key)) : [];
+  return isRecord(value) ? Object.entries(value).flatMap(([key, each]) => textsIn(each, key)) : [];
 }
 
-/** One name for a server's direct and pooled hosts. */
 const serverOf = (address: Address) =>
   isLocal(address) || address.host === 'host.docker.internal'
     ? `local:${address.port}`
-    : (projectRefOf(address) ?? address.host.replace('-pooler.', '.'));
+    : providerAt(address).serverName(address);
 
 function logsInAsAnother(text: string, { address, roles }: Pinned): boolean {
   if (!address) return false;
@@ -42,36 +41,17 @@ function logsInAsAnother(text: string, { address, roles }: Pinned): boolean {
   });
 }
 
-const HOSTED = {
-  neon: {
-    url: /mcp\.neon\.tech[^\s?"']*(\S*)/,
-    local: /mcp-server-neon/,
-    project: 'projectId',
-    isPinned: (query: URLSearchParams, roles: readonly string[]) =>
-      roles.includes(query.get('roleName') ?? '') && onlyThese(query.getAll('category'), ['querying', 'docs']),
-  },
-  supabase: {
-    url: /(?:mcp\.supabase\.com|:54321\/mcp)[^\s?"']*(\S*)/,
-    local: /mcp-server-supabase/,
-    project: 'project_ref',
-    isPinned: (query: URLSearchParams) => onlyThese(query.getAll('features').slice(-1), ['docs']),
-  },
-};
-
-const onlyThese = (lists: readonly string[], allowed: readonly string[]) =>
-  lists.length > 0 && lists.flatMap((list) => list.split(',')).every((name) => allowed.includes(name));
-
 function reasonFor(text: string, pinned: Pinned): string | undefined {
   if (logsInAsAnother(text, pinned)) return 'logs in to the same database as another role';
   if (/\$\{?(env:)?(AGENTROLE_)?DATABASE_URL\b|(^|[ =])DATABASE_URL( |$)/m.test(text))
     return "is given DATABASE_URL, which usually holds an admin's login";
   if (!pinned.hosted) return undefined;
-  const { url, local, project, isPinned } = HOSTED[pinned.hosted.kind];
+  const { urlPattern, commandPattern, projectParameter: project, isPinned } = pinned.hosted.server;
   const ours = new URL(pinned.hosted.url).searchParams.get(project);
-  const [, search] = url.exec(text) ?? [];
+  const [, search] = urlPattern.exec(text) ?? [];
   const query = new URLSearchParams(search);
   const theirs = query.get(project) || /--project-ref[= ](\w+)/.exec(text)?.[1] || ours;
-  const reaches = search === undefined ? local.test(text) : !isPinned(query, pinned.roles);
+  const reaches = search === undefined ? commandPattern.test(text) : !isPinned(query, pinned.roles);
   return reaches && theirs === ours ? "reaches the same project with your account's rights" : undefined;
 }
 

@@ -1,9 +1,10 @@
 import { observe } from '../../access/analyse.js';
 import { idOf } from '../../access/finding.js';
 import type { Scope } from '../../access/scope.js';
+import { Visit } from '../../apply/visit.js';
+import { hasExpired } from '../../catalog/expiry.js';
 import { managementOf, markerOf } from '../../catalog/marker.js';
 import { BEGIN_READING, takeSnapshot } from '../../catalog/take-snapshot.js';
-import { Visit } from '../../commands/options.js';
 import { ConnectionError } from '../../connection/connection-error.js';
 import type { Session } from '../../connection/session.js';
 import { Site } from '../../connection/site.js';
@@ -90,7 +91,7 @@ export async function inspect(session: Session, login: AgentLogin, signal?: Abor
     role: cluster.login,
     target: input.target,
     managed,
-    suspended: !role?.login || (role.expires !== null && Date.parse(role.expires) < Date.now()),
+    suspended: !role?.login || hasExpired(role),
     deadline: marker?.statementTimeout || DEFAULT_DEADLINE,
     connectionLimit: role?.connections ?? -1,
     unfit: findings.filter((each) => PRIVILEGED.has(each.rule) || ownWrites.has(each)),

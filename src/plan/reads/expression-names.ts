@@ -22,16 +22,24 @@ export function treeByNames(database: Database, table: Relation, expression: Exp
   const named = (parts: readonly string[]) => (object: { schema: string; name: string }) =>
     object.name === parts.at(-1) && (parts.length > 1 ? object.schema === parts.at(-2) : path.includes(object.schema));
   const operators = expression.operators.filter((parts) => !COMMON_OPERATORS.test(parts.at(-1) ?? ''));
+  const relations = expression.relations.map((parts) => {
+    const found = [...database.relations.values()].filter(named(parts));
+    return { parts, first: found.sort((a, b) => path.indexOf(a.schema) - path.indexOf(b.schema))[0] };
+  });
+  // Where there is no such column, `orders.total` calls total(orders).
+  const isColumn = (name: string) =>
+    [table, ...relations.map(({ first }) => first)].some((each) =>
+      each?.columns.some((column) => column.name === name),
+    );
+  const dotted = expression.dotted.filter((name) => !isColumn(name)).map((name) => [name]);
   return {
     calls: [
-      ...expression.calls.flatMap((parts) =>
+      ...[...expression.calls, ...dotted].flatMap((parts) =>
         [...database.routines.values()].filter(named(parts)).map(({ oid }) => oid),
       ),
       ...operators.flatMap((parts) => database.operators.filter(named(parts)).map(({ routine }) => routine)),
     ],
-    reads: expression.relations.flatMap((parts) => {
-      const found = [...database.relations.values()].filter(named(parts));
-      const [first] = found.sort((a, b) => path.indexOf(a.schema) - path.indexOf(b.schema));
+    reads: relations.flatMap(({ parts, first }) => {
       const isCatalog = parts.some((part) => part.startsWith('pg_') || part === 'information_schema');
       if (!first) return isCatalog ? { relation: '0', columns: null } : [];
       const used = first.columns.filter(({ name }) => expression.columns.includes(name));

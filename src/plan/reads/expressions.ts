@@ -5,10 +5,11 @@ import { conditionOf } from '../../access/own-objects.js';
 import { rowSecurityApplies } from '../../access/roles.js';
 import { untrustedInput } from '../../access/settable.js';
 import type { Oid, Relation, Routine, Tree } from '../../catalog/snapshot.js';
-import { closure } from '../../collections.js';
+import { closure, unique } from '../../collections.js';
 import type { Diagnostic, Expression } from '../../policy/policy.js';
 import { ident } from '../../quote.js';
 import type { Context } from '../context.js';
+import { ownViews, servesAsWritten, viewNames } from '../role/views.js';
 import { isTemporal, quotesOnError, steeringSetting } from './conversions.js';
 import { expressionsOf, isStoredAs, treeByNames } from './expression-names.js';
 import type { Located, Read, Selection } from './selection.js';
@@ -56,11 +57,24 @@ const SETTING_ADVICE = {
   DateStyle: 'Use extract or to_char in place of a conversion to text.',
 };
 
+/** What each of a read's expressions refers to. Only the stored tree shows the function behind an operator or a cast. */
+function treesOf({ database }: Context, role: string, read: Read, ownView: Relation | undefined): [Expression, Tree][] {
+  const { relation: table, condition } = read;
+  const stored = read.viaView ? undefined : conditionOf(role, table);
+  if (condition && stored && isStoredAs(database, table, stored, condition)) return [[condition, stored]];
+  const trees = expressionsOf(read).map((each): [Expression, Tree] => [each, treeByNames(database, table, each)]);
+  const [first, ...rest] = trees;
+  if (!first || !ownView?.view || !servesAsWritten(database, role, read, ownView)) return trees;
+  // A view's tree does not say which expression a call is in, so those that no name explains count as the first one's.
+  const calls = ownView.view.calls.filter((oid) => !rest.some(([, tree]) => tree.calls.includes(oid)));
+  return [[first[0], { ...first[1], calls: unique([...first[1].calls, ...calls]) }], ...rest];
+}
+
 function reviewOne(
   context: Context,
   selection: Selection,
   read: Read,
-  expression: Expression,
+  [expression, tree]: [Expression, Tree],
   review: ExpressionReview,
 ): void {
   const { database, authority } = context;
@@ -81,9 +95,6 @@ function reviewOne(
       at,
     });
 
-  const stored = isCondition && !read.viaView ? conditionOf(selection.role.name, table) : undefined;
-  const tree =
-    stored && isStoredAs(database, table, stored, expression) ? stored : treeByNames(database, table, expression);
   const input = untrustedInput(tree, database);
   if (input) report(`rests on ${input.what}`, 'Write the values into it.');
   const setting = steeringSetting(table, expression);
@@ -119,9 +130,13 @@ function reviewOne(
 
 export function reviewExpressions(context: Context, selection: Selection): ExpressionReview {
   const review: ExpressionReview = { errors: [], observations: [], routines: new Set() };
+  const role = selection.role.name;
+  const names = viewNames([...selection.reads.values()]);
+  const views = new Map<string | undefined, Relation>(ownViews(context, role).map((view) => [view.name, view]));
   for (const read of selection.reads.values()) {
     if (!read.condition && !read.viaView) continue;
-    for (const expression of expressionsOf(read)) reviewOne(context, selection, read, expression, review);
+    for (const each of treesOf(context, role, read, views.get(names.get(read))))
+      reviewOne(context, selection, read, each, review);
     const date = read.columns.find((column) => isTemporal(column) && read.masks.get(column.name) === 'last4');
     const message =
       date &&

@@ -1,4 +1,5 @@
 import type { Observation } from '../../access/finding.js';
+import { isTable } from '../../access/lineage.js';
 import { isLedger, isOwnView } from '../../access/own-objects.js';
 import type { Column, Oid, Relation } from '../../catalog/snapshot.js';
 import { type Matches, matchNames } from '../../policy/match.js';
@@ -74,13 +75,12 @@ export function selectReads(context: Context, policy: Policy, role: RolePolicy, 
     if (hiding.table(relation)) return relation.partition && !exact ? undefined : skip('hidden');
 
     const condition = rule.rows === 'all' ? undefined : rule.rows;
-    const isTable = relation.form === 'table' || relation.form === 'partitioned table';
     const choice = chooseColumns(role, relation, match, hiding);
     const masked = new Map([...masks].filter(([name]) => choice.columns.some((column) => column.name === name)));
-    const viaView = rule.view || masked.size > 0 || (condition !== undefined && !isTable);
-    const objection = isTable
+    const viaView = rule.view || masked.size > 0 || (condition !== undefined && !isTable(relation));
+    const objection = isTable(relation)
       ? tableObjection(context, policy, role, relation, { match, matches, hiding, viaView, columns: choice.columns })
-      : views.objection(relation, exact);
+      : views.objection(relation, exact, viaView);
 
     if (objection?.kind === 'silent') return undefined;
     if (objection?.kind === 'finding') {

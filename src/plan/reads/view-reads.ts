@@ -2,7 +2,7 @@ import { liveViews, routinesBehind, sourcesOf, type Use, usesOf } from '../../ac
 import { columnsHeld, holdsAny, rowSecurityApplies } from '../../access/roles.js';
 import { PUBLIC } from '../../catalog/acl.js';
 import type { Column, Relation, Routine, Securable } from '../../catalog/snapshot.js';
-import { unique } from '../../collections.js';
+import { closure, unique } from '../../collections.js';
 import type { RolePolicy } from '../../policy/policy.js';
 import { classify } from '../../policy/sensitive.js';
 import { ident } from '../../quote.js';
@@ -32,10 +32,10 @@ export class ViewJudge {
     this.routinesOf = routinesBehind(context.database);
   }
 
-  objection(relation: Relation, exact: boolean): Objection | undefined {
+  objection(relation: Relation, exact: boolean, viaView: boolean): Objection | undefined {
     const broken = this.broken(relation);
     if (broken) return { kind: 'skip', reason: broken };
-    if (exact) return this.named(relation);
+    if (exact) return this.named(relation) ?? (viaView ? undefined : this.unbarred(relation));
     if (relation.partition) return { kind: 'silent' };
     if (relation.form !== 'view') return { kind: 'skip', reason: `is a ${relation.form}; name it to include it` };
     const routine = this.routinesOf(relation).find((each) => each.definer || !isPublic(each, 'EXECUTE'));
@@ -98,6 +98,30 @@ export class ViewJudge {
     };
   }
 
+  /** A view whose filter runs after the reader's own predicates, which thus get to see the rows that it leaves out. */
+  private pervious(top: Relation): Relation | undefined {
+    const merged = (each?: Relation): each is Relation => each?.form === 'view' && !each.view?.barrier;
+    const beneath = ({ view }: Relation) => usesOf(view, this.context.database).map(({ relation }) => relation);
+    const views = closure([top].filter(merged), (each) => beneath(each).filter(merged));
+    return [...views].find((each) => each.view?.filters && this.leak(each));
+  }
+
+  private unbarred(top: Relation): Objection | undefined {
+    const view = this.pervious(top);
+    if (!view) return undefined;
+    const reason = `${view === top ? '' : `rests on ${view.label}, which `}filters rows without a security barrier`;
+    const observation = {
+      rule: 'view-barrier',
+      object: top.label,
+      class: 'route',
+      effects: ['read'],
+      message: `The view ${top.label} ${reason}, so a crafted query can read the rows that it leaves out.`,
+      fix: [`ALTER VIEW ${top.label} SET (security_barrier)`],
+      advice: 'Or add view: true, which leaves your view alone; or accept this if those rows are no secret.',
+    } as const;
+    return { kind: 'finding', reason, observation };
+  }
+
   /** The hidden, masked and sensitive columns among those used. Columns that are merely unlisted may be published. */
   private withheldIn({ relation, columns }: Use): string[] {
     if (relation.builtin || this.hiding.table(relation)) return [relation.label];
@@ -141,6 +165,7 @@ export class ViewJudge {
       return passable ? this.leak(base) : `reads ${base.label}, which the role cannot`;
     }
     if (invoker && read.viaView) return `reads ${base.label}, which the role gets only through a view`;
+    if (read.viaView && this.pervious(base)) return `would let a query past the filter of ${base.label}`;
     if (read.condition && !invoker) return `would show every row of ${base.label}`;
     const column = columns.find(({ name }) => !showsPlainly(read, name));
     return column && `uses ${base.label}.${ident(column.name)}, which is withheld`;

@@ -48,7 +48,7 @@ export function actionFor(role: Role | undefined): RolePlan['action'] {
   return !marker ? 'adopt' : marker.state === 'provisioning' ? 'resume' : 'keep';
 }
 
-export function revokeMembership(context: Context, role: string, link: Membership, onlyInherit = false): Statement {
+function revokeMembership(context: Context, role: string, link: Membership, onlyInherit = false): Statement {
   const grantor = context.cluster.version >= 16 ? (link.grantor ?? undefined) : undefined;
   const change = { kind: 'revoke-membership', role: link.role, member: link.member, grantor, onlyInherit } as const;
   return statement(change, link.member === role ? 'closes' : 'neutral', {

@@ -2,7 +2,7 @@
 
 import { fitName, isOwnView, isSealed, viewSchemaOf } from '../../access/own-objects.js';
 import { columnsHeld, type Principal } from '../../access/roles.js';
-import type { Relation } from '../../catalog/snapshot.js';
+import type { Database, Relation } from '../../catalog/snapshot.js';
 import { groupBy, unique } from '../../collections.js';
 import { ident, qualified } from '../../quote.js';
 import { list } from '../../words.js';
@@ -56,6 +56,19 @@ export function dependantViews({ database }: Context, dropped: ReadonlySet<strin
   });
 }
 
+const viewSource = (database: Database, role: string, read: Read) =>
+  sourceOf(database, read.relation, viewQuery(role, read), tiedColumns(read), expressionsOf(read));
+
+/** Whether the view is the one that we made for this read, and means what the policy now says. */
+export function servesAsWritten(database: Database, role: string, read: Read, { view, comment }: Relation): boolean {
+  if (!view?.barrier || view.invoker || view.extended) return false;
+  return (
+    view.reads.some(({ relation }) => relation === read.relation.oid) &&
+    expressionsOf(read).every((each) => stillMeans(database, read.relation, view, each)) &&
+    isSealed(comment, view.hash, viewSource(database, role, read))
+  );
+}
+
 export interface ServedView {
   readonly label: string;
   readonly statements: Statement[];
@@ -74,18 +87,9 @@ export function serveView(
   const { authority, graph } = context;
   const table = read.relation;
   const label = qualified({ schema: role, name });
-  const query = viewQuery(role, read);
-  const source = sourceOf(context.database, table, query, tiedColumns(read), expressionsOf(read));
   const columns = read.columns.map((column) => column.name);
 
-  const { view } = existing ?? {};
-  const intact =
-    view?.barrier &&
-    !view.invoker &&
-    !view.extended &&
-    view.reads.some(({ relation }) => relation === table.oid) &&
-    expressionsOf(read).every((each) => stillMeans(context.database, table, view, each));
-  if (existing && intact && isSealed(existing.comment, view.hash, source)) {
+  if (existing && servesAsWritten(context.database, role, read, existing)) {
     const grants = [existing.acl, ...existing.columns.map(({ acl }) => acl)].flat();
     const grantees = unique(grants.map((grant) => grant.grantee)).filter(
       (each) => each !== role && each !== existing.owner,
@@ -108,8 +112,12 @@ export function serveView(
   const searchPath = expressionsOf(read).length > 0 ? searchPathFor(table) : undefined;
   const statements = [
     ...(existing ? [dropView(context, role, existing)] : []),
-    statement({ kind: 'create-view', view: label, query }, 'neutral', { role, needs, searchPath }),
-    statement({ kind: 'seal', table: label, source }, 'neutral', { role }),
+    statement({ kind: 'create-view', view: label, query: viewQuery(role, read) }, 'neutral', {
+      role,
+      needs,
+      searchPath,
+    }),
+    statement({ kind: 'seal', table: label, source: viewSource(context.database, role, read) }, 'neutral', { role }),
     ...stripDefaults(context, object, role),
     statement({ kind: 'grant', object, privileges: ['SELECT'], columns, grantees: [role] }, direction, { role }),
   ];

@@ -21,6 +21,9 @@ export const wrap = (expression: string): string => `(${expression}${expression.
 // Never CURRENT_USER as a grantee: that crashes some Supabase servers.
 const grantee = (name: string) => (name === PUBLIC ? 'PUBLIC' : ident(name));
 
+const runAs = (as: PrivilegeChange['as'], sql: string) =>
+  as ? `SET LOCAL ROLE ${ident(as.role)}; ${sql}; SET LOCAL ROLE ${ident(as.back)}` : sql;
+
 function privileges({ kind, object, privileges, columns, grantees, as }: PrivilegeChange): string {
   const onColumns = columns ? ` (${columns.map(ident).join(', ')})` : '';
   const what = privileges.map((privilege) => privilege + onColumns).join(', ') || 'ALL';
@@ -32,7 +35,7 @@ function privileges({ kind, object, privileges, columns, grantees, as }: Privile
     const where = future.schema === null ? '' : ` IN SCHEMA ${ident(future.schema)}`;
     return `ALTER DEFAULT PRIVILEGES FOR ROLE ${ident(future.creator)}${where} ${sql}`;
   }
-  return as ? `SET LOCAL ROLE ${ident(as.role)}; ${sql}; SET LOCAL ROLE ${ident(as.back)}` : sql;
+  return runAs(as, sql);
 }
 
 function roleOptions({ login, without = [], connections, expires }: RoleOptions): string {
@@ -119,7 +122,7 @@ export function toSql(change: Change): string {
       return `REVOKE ${change.onlyInherit ? 'INHERIT OPTION FOR ' : ''}${ident(change.role)} FROM ${ident(change.member)}${by}`;
     }
     case 'drop-owned':
-      return `DROP OWNED BY ${ident(change.role)}`;
+      return runAs(change.as, `DROP OWNED BY ${ident(change.role)}`);
     case 'drop-role':
       return `DROP ROLE ${ident(change.role)}`;
     case 'row-security':

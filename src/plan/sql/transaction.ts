@@ -10,7 +10,7 @@ export const PINNED_PATH = 'SET LOCAL search_path = pg_catalog, pg_temp';
 export const searchPathSql = (schemas: readonly string[] | undefined): string =>
   schemas ? `SET LOCAL search_path = pg_catalog, ${schemas.map(ident).join(', ')}, pg_temp` : PINNED_PATH;
 
-/** All of a transaction's table locks are won within this, or it gives up and lets the application through. */
+/** All of a transaction's table locks of one mode are won within this, or it gives up and lets the application through. */
 const LOCK_BUDGET_MS = 400;
 
 /** Frees the locks if the client stalls or vanishes, whether the server is then waiting for it or writing to it. */

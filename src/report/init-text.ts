@@ -3,12 +3,14 @@ import type { InitResult } from '../commands/init.js';
 import type { InitRole } from '../init/interview.js';
 import { isBlocked } from '../plan/plan.js';
 import { ident, shellWord } from '../quote.js';
-import { blockers } from '../report/blocked-text.js';
-import { remarks } from '../report/decisions-text.js';
-import { Sheet } from '../report/sheet.js';
-import type { Style } from '../report/style.js';
 import { count, list } from '../words.js';
-import type { InitFlags } from './init.js';
+import { blockers } from './blocked-text.js';
+import { remarks } from './decisions-text.js';
+import { Sheet } from './sheet.js';
+import type { Style } from './style.js';
+
+/** The flags that the next command must repeat. */
+type Given = { readonly config?: string; readonly db?: string };
 
 const WHY = {
   hidden: 'Hidden',
@@ -45,7 +47,7 @@ function sampleSummary(sheet: Sheet, { tested, found, untested }: NonNullable<In
   }
 }
 
-function nextStep(sheet: Sheet, { file, outcome, plan, roles }: InitResult, flags: InitFlags): void {
+function nextStep(sheet: Sheet, { file, outcome, plan, roles }: InitResult, flags: Given): void {
   const config = flags.config === undefined ? '' : ` --config ${shellWord(file)}`;
   const adopt = plan?.roles.some(({ action }) => action === 'adopt') ? ' --adopt' : '';
   const rows = outcome === 'written' && roles.some(({ leftOut }) => leftOut.some(({ why }) => why === 'rows'));
@@ -58,7 +60,7 @@ function nextStep(sheet: Sheet, { file, outcome, plan, roles }: InitResult, flag
   sheet.code(`agentrole plan${config}${adopt}`, 2, 'cyan');
 }
 
-export function initText(result: InitResult, flags: InitFlags, style: Style): string {
+export function initText(result: InitResult, flags: Given, style: Style): string {
   const { file, outcome, roles, plan, sample } = result;
   const sheet = new Sheet(style);
   if (outcome === 'declined') return sheet.text(`${file} was left as it is.`).toString();
