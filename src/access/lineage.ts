@@ -31,6 +31,13 @@ export function liveViews(top: Relation, database: Database): Relation[] {
   return [...closure([top].filter(isView), (view) => beneath(view).filter(isView))];
 }
 
+/** The views, from this one down, whose filters run after a reader's own predicates, which so see the rows left out. */
+export function perviousViews(top: Relation, database: Database): Relation[] {
+  const merged = ({ form, view }: Relation) => form === 'view' && !view?.barrier && !view?.closed;
+  const beneath = ({ view }: Relation) => usesOf(view, database).map(({ relation }) => relation);
+  return [...closure([top].filter(merged), (each) => beneath(each).filter(merged))].filter(({ view }) => view?.filters);
+}
+
 /**
  * Everything that a view draws on, at any depth. A materialized view also holds what its functions read, since they ran
  * as its owner; `opaque` are those of them whose bodies are only text.

@@ -18,7 +18,10 @@ function distrust(routine: Routine): UntrustedInput | [] {
       ? { what: `${routine.name}(), which the role can steer`, settable: true }
       : [];
   }
-  if (routine.body || routine.form === 'aggregate' || (routine.extension && routine.immutable)) return [];
+  if (routine.body || (routine.extension && routine.immutable)) return [];
+  // Postgres records no dependency on a built-in support function, `current_setting` included.
+  if (routine.form === 'aggregate')
+    return { what: `aggregate ${routine.label}, which may run anything`, settable: false };
   if (routine.readsSetting)
     return { what: `${routine.label}, which reads a setting that the role can set itself`, settable: true };
   return {

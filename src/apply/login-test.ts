@@ -1,6 +1,7 @@
 import { hasExpired } from '../catalog/expiry.js';
 import type { Snapshot } from '../catalog/snapshot.js';
-import { type LoginOptions, loginAs } from '../connection/login.js';
+import { loginAs } from '../connection/login.js';
+import type { SpareSockets } from '../connection/spare-sockets.js';
 import { AgentroleError } from '../errors.js';
 import type { Plan, RolePlan } from '../plan/plan.js';
 import type { RolePassword } from './role-password.js';
@@ -21,7 +22,12 @@ export async function testLogin(
   plan: Pick<Plan, 'findings'>,
   role: RolePlan,
   password: RolePassword,
-  options: Pick<LoginOptions, 'fresh' | 'spares'> & { readonly tables: number; readonly save?: boolean },
+  options: {
+    readonly tables: number;
+    readonly fresh?: boolean;
+    readonly save?: boolean;
+    readonly spares?: SpareSockets;
+  },
 ): Promise<LoginTest> {
   const skipped = (reason: string) => ({ role: role.name, kind: 'skipped', reason }) as const;
   const found = snapshot.cluster.roles.get(role.name);

@@ -12,6 +12,8 @@ export interface Management {
   readonly name: string;
   readonly accept: readonly string[];
   readonly harden: boolean;
+  /** The policy does not withhold secrets. */
+  readonly secretsAllowed?: true;
   /** The policy came from a file, so an apply that finds none is in the wrong folder. */
   readonly file?: true;
 }
@@ -35,7 +37,13 @@ export function markerOf(role: Role | undefined): Marker | undefined {
   try {
     const { state, databases, statementTimeout, logging } = JSON.parse(json) as Marker;
     if (!['provisioning', 'active', 'disabled'].includes(state)) return undefined;
-    const managed = databases.map(({ name, accept, harden, file }) => ({ name, accept: [...accept], harden, file }));
+    const managed = databases.map(({ name, accept, harden, secretsAllowed, file }) => ({
+      name,
+      accept: [...accept],
+      harden,
+      secretsAllowed,
+      file,
+    }));
     return { state, databases: managed, statementTimeout, logging };
   } catch {
     // An edited comment no longer marks the role as ours; `--adopt` writes a new one.

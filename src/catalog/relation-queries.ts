@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import { MARKER_PREFIX } from './marker.js';
 import { aclText, catalog, FIRST_USER_OID } from './pg-catalog.js';
 import type { Oid } from './snapshot.js';
-import { type TreeRow, treeFacts } from './tree.js';
+import { keepsOutPredicates, leavesOutRows, type TreeRow, treeFacts } from './tree.js';
 import { treeHash } from './tree-hash.js';
 
 /** The system catalogs that hold data or credentials and that PUBLIC cannot read by default. */
@@ -91,24 +91,22 @@ export const policies = () => sql<PolicyRow[]>`(
       'hash', case when starts_with(d.description, ${MARKER_PREFIX}) then ${sql.raw(treeHash('p.polqual'))} end) end)), '[]')
   from pg_policy p left join pg_description d on d.objoid = p.oid and d.classoid = 'pg_policy'::regclass)`;
 
-const COLUMN = '([{]RELABELTYPE :arg )?[{]VAR ';
-/** A WHERE, HAVING or ON clause in a parse tree. One that only compares two columns is taken for a join. */
-const FILTER = `:(quals|havingQual) [{](?!OPEXPR [^{]*${COLUMN}[^{]*${COLUMN})`;
-
 export const views = (filter: RawBuilder<boolean>) => {
   const option = (name: string) => sql<boolean>`coalesce((select option_value::boolean
     from pg_options_to_table(c.reloptions) where option_name = ${name}), false)`;
   return catalog
     .selectFrom('pg_rewrite as r')
     .innerJoin('pg_class as c', 'c.oid', 'r.ev_class')
+    .crossJoin(sql`lateral (select r.ev_action::text collate "C" as tree offset 0)`.as('t'))
     .select([
       'c.oid',
       option('security_invoker').as('invoker'),
       option('security_barrier').as('barrier'),
       sql<boolean>`exists (select from pg_trigger where tgrelid = c.oid)
         or exists (select from pg_rewrite where ev_class = c.oid and oid <> r.oid)`.as('extended'),
-      sql<boolean>`r.ev_action::text collate "C" ~ ${FILTER}`.as('filters'),
-      treeFacts('r.ev_action::text').as('tree'),
+      leavesOutRows('t.tree').as('filters'),
+      keepsOutPredicates('t.tree').as('closed'),
+      treeFacts('t.tree').as('tree'),
       sql<string | null>`case when starts_with(obj_description(c.oid, 'pg_class'), ${MARKER_PREFIX})
         then ${sql.raw(treeHash('r.ev_action'))} end`.as('hash'),
     ])

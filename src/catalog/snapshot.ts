@@ -136,8 +136,10 @@ export interface Relation extends Securable {
 export interface View extends Tree {
   readonly invoker: boolean;
   readonly barrier: boolean;
-  /** Whether its query has a condition that is more than a join. */
+  /** Whether its query may leave out rows of what it reads. */
   readonly filters: boolean;
+  /** Whether the shape of its query keeps a reader's predicates out, as a barrier does. */
+  readonly closed: boolean;
   readonly hash: string | null;
   /** Whether it has a trigger or an extra rule, either of which can make it writable. */
   readonly extended: boolean;

@@ -82,7 +82,10 @@ async function visitAll(
   const worker = async () => {
     for (const { name } of queue) {
       try {
-        others.set(name, (await site.visit(name, async (session) => read(session, await reading)))(cluster));
+        others.set(
+          name,
+          (await site.visit(name, async (session) => read(session, await reading, { end: [] })))(cluster),
+        );
       } catch (error) {
         if (!(error instanceof AgentroleError)) throw error;
         others.set(name, { error: error.message });

@@ -17,7 +17,26 @@ export const treeFacts = (tree: string): RawBuilder<TreeRow> =>
         then split_part(split_part(part, ' :selectedCols (b', 2), ')', 1) end])
       from string_to_table(${tree}, ' :relid ') with ordinality p(part, n) where n > 1),
     'calls', (select json_agg(distinct split_part(left(part, 11), ' ', 1))
-      from string_to_table(${tree}, 'funcid ') with ordinality p(part, n) where n > 1))`);
+      from string_to_table(replace(${tree}, 'fnoid ', 'funcid '), 'funcid ') with ordinality p(part, n) where n > 1))`);
+
+/**
+ * Whether a query has a WHERE, ON, HAVING or INTERSECT. Subqueries in the output do not count where they can be told
+ * apart: if FROM holds no query, all that follows the first of them is output.
+ */
+export function leavesOutRows(tree: string): RawBuilder<boolean> {
+  const start = `split_part(${tree}, '{SUBLINK ', 1)`;
+  return sql.raw(`${tree} ~ ':havingQual [{]|[{]SETOPERATIONSTMT :op 2 '
+    or case when ${start} ~ ':jointree ' and ${start} !~ ':(subquery|ctequery) [{]' then ${start} else ${tree} end
+      ~ ':quals ([{]|$)'`);
+}
+
+/**
+ * Whether Postgres can push no outer predicate into a query, as it has a LIMIT or an OFFSET, or one aggregated row.
+ * The outermost query's `hasAggs` is the first in the tree, and its limits are the last.
+ */
+export const keepsOutPredicates = (tree: string): RawBuilder<boolean> =>
+  sql.raw(`starts_with(split_part(${tree}, ':limitCount ', -1), '{') or starts_with(split_part(${tree}, ':limitOffset ', -1), '{')
+    or starts_with(split_part(${tree}, ':hasAggs ', 2), 'true') and ${tree} !~ ':(groupClause|groupingSets) [(]'`);
 
 /** Bitmaps count from the lowest system column, so this member stands for the whole row. */
 const WHOLE_ROW = 7;

@@ -7,7 +7,7 @@ import { AgentroleError } from '../errors.js';
 import type { Target } from '../plan/plan.js';
 import { toSql } from '../plan/sql/render.js';
 import { ident } from '../quote.js';
-import { type Managed, managedRoles, type RoleOptions } from './managed-roles.js';
+import { type Managed, managedRoles, type RoleOptions, unmarked } from './managed-roles.js';
 import { roleNames, visiting } from './options.js';
 
 export interface SwitchResult {
@@ -41,10 +41,7 @@ export function disable(options: RoleOptions = {}): Promise<SwitchResult> {
     const results: SwitchResult['roles'][number][] = [];
     const failures = names
       .filter((name) => cluster.roles.has(name) && !roles.some(({ role }) => role.name === name))
-      .map(
-        (name) =>
-          `${ident(name)} is NOT disabled: its comment does not mark it as agentrole's. Run: ALTER ROLE ${ident(name)} NOLOGIN`,
-      );
+      .map((name) => `${ident(name)} is NOT disabled. ${unmarked(name)}`);
     for (const managed of roles) {
       const { name, login } = managed.role;
       await switchOff(visit.site.session, cluster, managed).then(

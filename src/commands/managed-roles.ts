@@ -16,6 +16,9 @@ export interface Managed {
   readonly marker: Marker;
 }
 
+export const unmarked = (name: string): string =>
+  `Its comment does not mark it as agentrole's. If that was lost, ALTER ROLE ${ident(name)} NOLOGIN stops its logins, and apply --adopt takes it over again.`;
+
 /** The named roles, once it is clear that they are ours and that the connected role may alter them. */
 export async function managedRoles(visit: Visit, names: readonly string[], skipOthers = false) {
   const cluster = await readCluster(visit.site.session, { signal: visit.options.signal });
@@ -28,7 +31,10 @@ export async function managedRoles(visit: Visit, names: readonly string[], skipO
   const roles = present.map((name): Managed => {
     const role = cluster.roles.get(name);
     const marker = markerOf(role);
-    const hint = didYouMean(name, ours) || (ours.length > 0 ? ` It manages ${ours.map(ident).join(', ')}.` : '');
+    const hint =
+      (role && ` ${unmarked(name)}`) ||
+      didYouMean(name, ours) ||
+      (ours.length > 0 ? ` It manages ${ours.map(ident).join(', ')}.` : '');
     if (!role || !marker) throw new AgentroleError(`agentrole manages no role ${ident(name)} on this server.${hint}`);
     const needs = toManageRole(cluster, new RoleGraph(cluster, cluster.database), role);
     if (!needs) return { role, marker };

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../apply/events.js';
 import { Visit } from '../apply/visit.js';
 import { prepareReadings } from '../catalog/take-snapshot.js';
@@ -33,6 +34,8 @@ export const roleNames = async (options: PolicyChoice): Promise<string[]> =>
 export const passwordScope = (policy: Policy): number | string[] =>
   (policy.roleCount ?? 0) > policy.roles.length ? (policy.roleCount ?? 0) : policy.roles.map((role) => role.name);
 
+const PARTING_MS = 500;
+
 /** Connects while `loading` is under way, runs `work`, and disconnects. A bad policy is reported before a bad connection. */
 export async function visiting<Loaded, Result>(
   options: DatabaseOptions,
@@ -48,7 +51,8 @@ export async function visiting<Loaded, Result>(
     const site = await opening;
     return await work(new Visit(site, options), loaded).finally(closing);
   } catch (error) {
-    void closing();
+    // A server logs an error for a client that vanishes in the middle of its login.
+    await Promise.race([closing(), sleep(PARTING_MS, undefined, { ref: false })]);
     throw error;
   }
 }

@@ -58,7 +58,7 @@ async function stopRoles(
   }
   for (const { database, statements } of plan.elsewhere) {
     const sql = statements.map((statement) => statement.sql);
-    await site.visit(database, (session) => session.run(['BEGIN', ...SESSION_SETTINGS, ...sql, 'COMMIT']));
+    await site.visit(database, (session) => session.run(['BEGIN', ...SESSION_SETTINGS, ...sql, 'COMMIT', 'BEGIN']));
   }
 }
 

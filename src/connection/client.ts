@@ -14,8 +14,8 @@ export interface ConnectOptions {
   /** Milliseconds for the whole login, including any wait for a server that is starting. */
   readonly timeout?: number;
   readonly spares?: SpareSockets;
-  /** Called once the server has been reached, before it has checked the password. */
-  readonly onReached?: () => void;
+  /** Called at the server's first answer. By then a pooler has counted this client against its limit. */
+  readonly onAdmitted?: () => void;
 }
 
 const DEFAULT_TIMEOUT = 30_000;
@@ -137,7 +137,7 @@ async function logIn(address: Address, mode: TlsMode, options: ConnectOptions, s
   signal.addEventListener('abort', giveUp);
   try {
     const client = new Client(address, socket, options.applicationName ?? 'agentrole');
-    if (options.onReached) setImmediate(options.onReached);
+    client.connection.once('message', () => options.onAdmitted?.());
     await client.connect();
     return client;
   } catch (error) {

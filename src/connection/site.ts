@@ -30,14 +30,17 @@ export class Site {
   private static async at(address: Address): Promise<Site> {
     const spares = new SpareSockets(address);
     try {
-      return new Site(await connect(address, { onReached: () => spares.add(USUAL_VISITS) }), address, spares);
+      return new Site(await connect(address, { onAdmitted: () => spares.add(USUAL_VISITS) }), address, spares);
     } catch (error) {
       spares.close();
       throw error;
     }
   }
 
-  /** Runs `work` in another database of the same server. */
+  /**
+   * Runs `work` in another database of the same server. It should end inside a transaction: a pooler then drops its
+   * connection, which it would otherwise keep, and so block CREATE DATABASE and DROP DATABASE for minutes.
+   */
   async visit<Result>(database: string, work: (session: Session) => Promise<Result>): Promise<Result> {
     if (!this.address) throw new AgentroleError('no connection URL was given.');
     const timeout = this.address.connectTimeout ?? 10_000;

@@ -38,9 +38,10 @@ function markerFor(context: Context, { origin }: Policy, role: RolePolicy, accep
   );
   const here = old?.databases.find(({ name }) => name === database.name);
   const file = origin === 'default' ? here?.file : origin === 'file' || undefined;
+  const secretsAllowed = !role.withhold.includes('secrets') || undefined;
   return {
     state: old?.state === 'disabled' ? 'disabled' : 'active',
-    databases: [...elsewhere, { name: database.name, accept, harden: role.harden, file }].sort((a, b) =>
+    databases: [...elsewhere, { name: database.name, accept, harden: role.harden, secretsAllowed, file }].sort((a, b) =>
       compareText(a.name, b.name),
     ),
     statementTimeout: role.limits.statementTimeout,

@@ -140,6 +140,7 @@ describe('a condition', () => {
     CREATE FUNCTION hidden(notes) RETURNS boolean LANGUAGE sql RETURN $1.team = sly();
     CREATE FUNCTION same(text, int) RETURNS boolean LANGUAGE sql RETURN $1 = sly();
     CREATE OPERATOR = (LEFTARG = text, RIGHTARG = int, FUNCTION = same);
+    CREATE AGGREGATE setting(boolean) (SFUNC = current_setting, STYPE = text, INITCOND = 'app.team');
     CREATE TABLE lines (note int REFERENCES notes)`;
 
   test.each([
@@ -149,6 +150,8 @@ describe('a condition', () => {
     'team = sly()',
     "team = (SELECT setting FROM pg_settings WHERE name = 'application_name')",
     'team = current_schema',
+    'team = (SELECT setting(true))',
+    'team = (SELECT setting(true) OVER ())',
     'notes.hidden',
     '(notes).hidden',
     "team = ('app.team'::text).current_setting",

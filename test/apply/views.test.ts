@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { audit, url } from '../../src/index.js';
 import { accept, applyFor, asAgent, column, DENIED, idsOf, outcome, planFor } from '../support/agent.js';
 import { SUPPORT_DESK, useServer } from '../support/postgres.js';
 
@@ -183,13 +184,11 @@ test("a table stays readable when its index inlines a function from an extension
 });
 
 describe('a named view that filters rows', () => {
-  const schema = `CREATE TABLE posts (id int, title text, published boolean, author varchar(9));
-    INSERT INTO posts VALUES (1, 'out', true, 'a'), (2, 'embargoed', false, 'a');
-    CREATE TABLE authors (name varchar(9));
+  const schema = `CREATE TABLE posts (id int, title text, version int, password_hash text);
+    INSERT INTO posts VALUES (1, 'out', 1), (2, 'embargoed', 1);
+    CREATE TABLE shown (id int); INSERT INTO shown VALUES (1);
     CREATE VIEW live AS SELECT id, title FROM posts WHERE id < 2;
     CREATE VIEW above AS SELECT title FROM live;
-    CREATE VIEW by_join AS SELECT title FROM posts JOIN authors ON name = author AND published;
-    CREATE VIEW joined AS SELECT title FROM posts JOIN authors ON name = author;
     CREATE VIEW barred WITH (security_barrier) AS SELECT title FROM live`;
   const pry = (db, view) =>
     asAgent(
@@ -201,8 +200,8 @@ describe('a named view that filters rows', () => {
 
   test('blocks without a barrier, since the rows can be pried out, and its fix works', async () => {
     const db = await server.fixture('neon', { schema });
-    const read = ['live', 'above', 'by_join', 'joined', 'barred'];
-    const ids = ['above', 'by_join', 'live'].map((name) => `view-barrier:public.${name}`);
+    const read = ['live', 'above', 'barred'];
+    const ids = ['above', 'live'].map((name) => `view-barrier:public.${name}`);
     const { findings } = await planFor(db, { read });
     expect(idsOf({ findings }).sort()).toEqual(ids);
     await applyFor(db, { read }, accept(...ids));
@@ -210,6 +209,53 @@ describe('a named view that filters rows', () => {
     await db.as(db.owner, findings.flatMap(({ id, fix }) => (ids.includes(id) ? fix : [])).join(';'));
     await applyFor(db, { read });
     expect([await pry(db, 'live'), await pry(db, 'above')]).toEqual([['out'], ['out']]);
+  });
+
+  test.each([
+    ['SELECT title FROM posts JOIN shown USING (id)', true],
+    ['SELECT title FROM posts WHERE id = version', true],
+    ['SELECT title FROM posts WHERE id IN (TABLE shown)', true],
+    ['SELECT title FROM posts WHERE id IN (SELECT id FROM shown LIMIT 1)', true],
+    ['SELECT title FROM (SELECT id, title, (SELECT count(*) FROM shown) AS n FROM posts) p WHERE id = 1', true],
+    ['SELECT title FROM posts GROUP BY title HAVING min(id) = 1', true],
+    ["SELECT title FROM posts INTERSECT SELECT 'out'", true],
+    ['SELECT title FROM posts WHERE id = 1 LIMIT 5', false],
+    ['SELECT title FROM posts WHERE id = 1 OFFSET 0', false],
+    ['SELECT max(title) AS title FROM posts WHERE id = 1', false],
+    ['SELECT (SELECT title FROM posts p WHERE p.id = s.id) FROM shown s', false],
+  ])('as %s is a finding just if it leaks: %s', async (query, leaks) => {
+    const db = await server.fixture('neon', { schema: `${schema}; CREATE VIEW v AS ${query}` });
+    const { plan } = await applyFor(db, { read: ['v'] }, accept('view-barrier:public.v'));
+    expect(idsOf(plan, 'accepted')).toEqual(leaks ? ['view-barrier:public.v'] : []);
+    expect(await pry(db, 'v')).toEqual(leaks ? 'embargoed' : ['out']);
+    expect(idsOf(await audit({ db: db.url, role: 'agent' }))).toEqual([]);
+  });
+
+  test.each([
+    ['CREATE OR REPLACE VIEW barred AS SELECT title FROM live', 'view-barrier'],
+    [
+      'CREATE OR REPLACE VIEW barred WITH (security_barrier) AS SELECT password_hash AS title FROM posts',
+      'view-exposes',
+    ],
+  ])('is refused with no policy at hand after %s', async (sql, rule) => {
+    const db = await server.fixture('neon', { schema });
+    await applyFor(db, { read: ['barred'] });
+    const options = { db: db.url, role: 'agent' };
+    await url(options);
+    await db.as(db.owner, sql);
+    await expect(url(options)).rejects.toThrow(`${rule}:public.barred`);
+  });
+
+  test('may use a secret where the policy withholds none, and needs each of its findings accepted', async () => {
+    const db = await server.fixture('neon', {
+      schema: `${schema}; CREATE VIEW v AS SELECT password_hash AS h FROM posts WHERE id = 1`,
+    });
+    const barrier = accept('view-barrier:public.v');
+    expect(idsOf(await planFor(db, { read: ['v'] }, accept('view-exposes:public.v')))).toEqual([
+      'view-barrier:public.v',
+    ]);
+    await applyFor(db, { read: ['v'], withhold: [] }, barrier);
+    expect((await url({ db: db.url, role: 'agent' })).kind).toBe('neon');
   });
 
   test('is safe behind a view of ours, which no other view then gets round', async () => {

@@ -1,7 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { transform } from 'rolldown/utils';
 import { afterAll, expect, test } from 'vitest';
+import { closure } from '../../src/collections.js';
 import * as library from '../../src/index.js';
 import { POLICY } from '../cli/support.js';
 import { folderWith, PACKAGE } from '../support/cli.js';
@@ -46,4 +47,18 @@ test.each(examples)('example %$ prints what it says', async (example) => {
   const options = { cwd: folderWith({ 'agentrole.yaml': POLICY }), env: { ...process.env, DATABASE_URL: db.url } };
   options.env.FORCE_COLOR = '0';
   expect(await run(process.execPath, [file], options)).toContain(/\/\/ prints: (.*)/.exec(example)[1]);
+});
+
+test("the published types need no package's types but Node's", async () => {
+  const types = folderWith({});
+  await run(join(ROOT, 'node_modules/.bin/tsc'), ['--noCheck', '--outDir', types], { cwd: ROOT });
+  const importsOf = (file) =>
+    [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()['"]([^'"]+)/g)].map(([, name]) => name);
+  const files = closure([join(types, 'index.d.ts')], (file) =>
+    importsOf(file)
+      .filter((name) => name.startsWith('.'))
+      .map((name) => join(dirname(file), name.replace(/js$/, 'd.ts'))),
+  );
+  expect(files.size).toBeGreaterThan(20);
+  expect([...files].flatMap(importsOf).filter((name) => !/^(\.|node:)/.test(name))).toEqual([]);
 });

@@ -94,6 +94,7 @@ test('disable stops the roles that it can, and fails for one whose comment was o
     /second is NOT disabled.*\nagent is disabled/,
   );
   expect(await outcome(asAgent(db, 'SELECT 1'))).toBe('28000');
+  await expect(disable({ db: db.url, role: 'second' })).rejects.toThrow('ALTER ROLE second NOLOGIN');
 });
 
 test("rotate does not give a role that the file lacks the password of the file's own", async () => {

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { apply, audit, check, destroy, detach, disable, enable, plan, rotate, url } from '../../src/index.js';
 import { applyFor, column, optionsFor, sqlOf, stateOf } from '../support/agent.js';
 import { startPgBouncer } from '../support/pgbouncer.js';
-import { SUPPORT_DESK, startServer, useServer } from '../support/postgres.js';
+import { PASSWORD, SUPPORT_DESK, startServer, useServer } from '../support/postgres.js';
 import { withLogin } from '../support/sql.js';
 import { startStandby } from '../support/standby.js';
 import { createCertificateAuthority } from '../support/tls.js';
@@ -60,4 +60,23 @@ test('a standby is fine for plan, check and audit, and refused for changes', asy
   expect(sqlOf(await plan(await optionsFor(replica, { read: { orders: { rows: 'id = 2' } } })))).not.toEqual([]);
   for (const command of [apply, destroy, detach, disable, enable, rotate])
     await expect(command(options)).rejects.toThrow(/standby/);
+});
+
+test('a pooler is left with no connection to the other databases, so they can be copied and dropped', async () => {
+  const db = await server.fixture('neon', { schema });
+  const bouncer = await startPgBouncer(server, { users: { [db.admin]: PASSWORD } });
+  onTestFinished(() => bouncer.stop());
+  const { findings } = await plan(await optionsFor({ url: bouncer.url(db.admin, db.name) }));
+  expect(findings.filter((each) => each.class === 'undecided')).toEqual([]);
+  await expect
+    .poll(() => column(db.superuser(`SELECT DISTINCT datname FROM pg_stat_activity WHERE usename = '${db.admin}'`)))
+    .toEqual([db.name]);
+});
+
+test("the kill switch needs only one of a pooler's client slots", async () => {
+  const db = await server.fixture('neon', { schema });
+  await applyFor(db);
+  const bouncer = await startPgBouncer(server, { settings: { max_client_conn: 1 } });
+  onTestFinished(() => bouncer.stop());
+  expect((await disable({ db: bouncer.url(db.admin, db.name), role: 'agent' })).roles[0].changed).toBe(true);
 });

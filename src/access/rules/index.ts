@@ -10,6 +10,7 @@ import { membership } from './membership.js';
 import { outboundExtension } from './outbound-extension.js';
 import { ownFilter } from './own-filter.js';
 import { ownership } from './ownership.js';
+import { publishedView } from './published-view.js';
 import { residuals } from './residual.js';
 import { rowBypass } from './row-bypass.js';
 import { secretRead } from './secret-read.js';
@@ -28,6 +29,7 @@ export const RULES: readonly Rule[] = [
   secretRead,
   rowBypass,
   ownFilter,
+  publishedView,
   sequence,
   definerFunction,
   systemFunction,

@@ -1,4 +1,4 @@
-import type { Observation } from '../../access/finding.js';
+import { idOf, type Observation } from '../../access/finding.js';
 import { isTable } from '../../access/lineage.js';
 import { isLedger, isOwnView } from '../../access/own-objects.js';
 import type { Column, Oid, Relation } from '../../catalog/snapshot.js';
@@ -45,7 +45,7 @@ export interface Selection {
 export type Objection =
   | { readonly kind: 'skip' | 'error'; readonly reason: string }
   | { readonly kind: 'silent' }
-  | { readonly kind: 'finding'; readonly reason: string; readonly observation: Observation };
+  | { readonly kind: 'finding'; readonly reason: string; readonly observations: readonly Observation[] };
 
 export const isUsersOwn = ({ provider }: Pick<Context, 'provider'>, relation: Relation): boolean =>
   relation.extension === null && !provider.platformSchemas.includes(relation.schema);
@@ -84,9 +84,9 @@ export function selectReads(context: Context, policy: Policy, role: RolePolicy, 
 
     if (objection?.kind === 'silent') return undefined;
     if (objection?.kind === 'finding') {
-      const { rule, object } = objection.observation;
-      if (!exact && !acceptances.find(`${rule}:${object}`)) return skip(objection.reason);
-      observations.push({ ...objection.observation, at });
+      if (!exact && !objection.observations.every((each) => acceptances.find(idOf(each))))
+        return skip(objection.reason);
+      observations.push(...objection.observations.map((each) => ({ ...each, at })));
     } else if (objection) {
       if (exact && objection.kind === 'error')
         errors.push({ message: `read: ${relation.label} ${objection.reason}`, at });

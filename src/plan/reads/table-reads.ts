@@ -127,5 +127,5 @@ export function tableObjection(
     message: `${table.label} ${reason}.`,
     advice: 'Address that policy TO the roles it is meant for, or serve the table with view: true.',
   } as const;
-  return { kind: 'finding', reason, observation };
+  return { kind: 'finding', reason, observations: [observation] };
 }

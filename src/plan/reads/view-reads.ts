@@ -1,12 +1,12 @@
-import { liveViews, routinesBehind, sourcesOf, type Use, usesOf } from '../../access/lineage.js';
+import { liveViews, perviousViews, routinesBehind, sourcesOf, type Use, usesOf } from '../../access/lineage.js';
 import { columnsHeld, holdsAny, rowSecurityApplies } from '../../access/roles.js';
+import { viewBarrier, viewExposes } from '../../access/rules/published-view.js';
 import { PUBLIC } from '../../catalog/acl.js';
 import type { Column, Relation, Routine, Securable } from '../../catalog/snapshot.js';
-import { closure, unique } from '../../collections.js';
+import { unique } from '../../collections.js';
 import type { RolePolicy } from '../../policy/policy.js';
 import { classify } from '../../policy/sensitive.js';
 import { ident } from '../../quote.js';
-import { list } from '../../words.js';
 import type { Context } from '../context.js';
 import { sensitiveColumns } from './columns.js';
 import type { Hiding } from './hiding.js';
@@ -35,7 +35,7 @@ export class ViewJudge {
   objection(relation: Relation, exact: boolean, viaView: boolean): Objection | undefined {
     const broken = this.broken(relation);
     if (broken) return { kind: 'skip', reason: broken };
-    if (exact) return this.named(relation) ?? (viaView ? undefined : this.unbarred(relation));
+    if (exact) return this.named(relation, viaView);
     if (relation.partition) return { kind: 'silent' };
     if (relation.form !== 'view') return { kind: 'skip', reason: `is a ${relation.form}; name it to include it` };
     const routine = this.routinesOf(relation).find((each) => each.definer || !isPublic(each, 'EXECUTE'));
@@ -69,7 +69,7 @@ export class ViewJudge {
     return undefined;
   }
 
-  private named(view: Relation): Objection | undefined {
+  private named(view: Relation, viaView: boolean): Objection | undefined {
     const { database } = this.context;
     for (const each of liveViews(view, database)) {
       const reason = each.view?.invoker && this.leak(each);
@@ -87,39 +87,16 @@ export class ViewJudge {
       ...uses.flatMap((use) => this.withheldIn(use)),
       ...opaque.map(({ label }) => `whatever ${label} reads`),
     ]);
-    if (exposed.length === 0) return undefined;
-    const reason = `uses ${list(exposed)}, which the policy withholds`;
-    const message = `The ${view.form} ${view.label} ${reason}.`;
-    const advice = 'Take it out of read, or accept this if it shows nothing of those values.';
-    return {
-      kind: 'finding',
-      reason,
-      observation: { rule: 'view-exposes', object: view.label, class: 'route', effects: ['read'], message, advice },
-    };
+    const filtering = viaView ? undefined : this.pervious(view);
+    const observations = [
+      ...(exposed.length > 0 ? [viewExposes(view, exposed)] : []),
+      ...(filtering ? [viewBarrier(view, filtering)] : []),
+    ];
+    return observations[0] && { kind: 'finding', reason: observations[0].message, observations };
   }
 
-  /** A view whose filter runs after the reader's own predicates, which thus get to see the rows that it leaves out. */
   private pervious(top: Relation): Relation | undefined {
-    const merged = (each?: Relation): each is Relation => each?.form === 'view' && !each.view?.barrier;
-    const beneath = ({ view }: Relation) => usesOf(view, this.context.database).map(({ relation }) => relation);
-    const views = closure([top].filter(merged), (each) => beneath(each).filter(merged));
-    return [...views].find((each) => each.view?.filters && this.leak(each));
-  }
-
-  private unbarred(top: Relation): Objection | undefined {
-    const view = this.pervious(top);
-    if (!view) return undefined;
-    const reason = `${view === top ? '' : `rests on ${view.label}, which `}filters rows without a security barrier`;
-    const observation = {
-      rule: 'view-barrier',
-      object: top.label,
-      class: 'route',
-      effects: ['read'],
-      message: `The view ${top.label} ${reason}, so a crafted query can read the rows that it leaves out.`,
-      fix: [`ALTER VIEW ${top.label} SET (security_barrier)`],
-      advice: 'Or add view: true, which leaves your view alone; or accept this if those rows are no secret.',
-    } as const;
-    return { kind: 'finding', reason, observation };
+    return perviousViews(top, this.context.database).find((each) => this.leak(each));
   }
 
   /** The hidden, masked and sensitive columns among those used. Columns that are merely unlisted may be published. */
