@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { apply, audit, destroy, isBlocked, plan } from '../../src/index.js';
-import { optionsFor, sqlOf, stateOf } from '../support/agent.js';
+import { idsOf, optionsFor, sqlOf, stateOf } from '../support/agent.js';
 import { useServer } from '../support/postgres.js';
 import { runs, seed } from '../support/runs.js';
 import { factsOf } from './oracle.js';
@@ -87,6 +87,8 @@ test('on random databases, the analysis is right and the four promises hold', { 
       const facts = await factsOf(db, name, built, name);
       expect(set(facts.flatMap(({ value }) => value.match(/t\d\.\w+\.\d/g) ?? []))).toEqual(cells);
       expect([of(facts, 'write', 'run', 'sequence', 'create'), definersRun(facts)]).toEqual([[], []]);
+      // This is what `url` and `serve` go by.
+      expect(idsOf(await audit({ db: db.urlOf(name) }))).toEqual([]);
     }
     for (const role of roles) await expectConfined(role);
     const [first, last] = world.agentGoesFirst ? roles : roles.toReversed();

@@ -57,7 +57,15 @@ export const worlds = fc.record({
     { minLength: 1, maxLength: 4 },
   ),
   views: some(
-    fc.record({ ...owned, over: index, columns, wholeRow: rarely, invoker: rarely, grants: some(grant, 2) }),
+    fc.record({
+      ...owned,
+      over: index,
+      columns,
+      wholeRow: rarely,
+      filtered: fc.boolean(),
+      invoker: rarely,
+      grants: some(grant, 2),
+    }),
     3,
   ),
   functions: some(
@@ -167,7 +175,7 @@ export function build(world, version) {
   });
 
   const relations = [...tables];
-  for (const [n, { owner, over, wholeRow, grants, ...spec }] of world.views.entries()) {
+  for (const [n, { owner, over, wholeRow, filtered, grants, ...spec }] of world.views.entries()) {
     const base = at(relations, over);
     const invoker = spec.invoker && version >= 15;
     // So that whatever an invoker view leads to can also be tried by name.
@@ -181,7 +189,7 @@ export function build(world, version) {
     ];
     if (wholeRow) columns.push(`w${n}`);
     sql.push(
-      `CREATE VIEW ${name} ${invoker ? 'WITH (security_invoker)' : ''} AS SELECT ${items} FROM ${base.name} base`,
+      `CREATE VIEW ${name} ${invoker ? 'WITH (security_invoker)' : ''} AS SELECT ${items} FROM ${base.name} base ${filtered ? 'WHERE 1 = 1' : ''}`,
       `ALTER VIEW ${name} OWNER TO ${owner}`,
       ...grants.map((grant) => grantSql(name, columns, grant)),
     );
