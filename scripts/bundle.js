@@ -31,8 +31,13 @@ export async function bundle(dir) {
       platform: 'node',
       // These load WebAssembly or native code from their own folders.
       external: ['libpg-query', '@napi-rs/keyring', 'pg-native'],
-      // Its main file hides its imports from a bundler.
-      resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
+      // Their builds for Node hide their imports from a bundler.
+      resolve: {
+        alias: {
+          'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+          yaml: join(ROOT, 'node_modules/yaml/browser/index.js'),
+        },
+      },
       // Without a navigator, `pg` loads all of `fetch` just to see whether it runs on Cloudflare.
       transform: { target: 'node20.19', define: { navigator: '{ "userAgent": "Node.js" }' } },
       onLog: (level, log, report) => log.code?.startsWith('INEFFECTIVE_') || report(level, log),

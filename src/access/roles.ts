@@ -92,6 +92,16 @@ export function columnsHeld(who: Principal, relation: Relation, privilege: Privi
 export const holdsAny = (who: Principal, relation: Relation, privilege: Privilege): boolean =>
   holds(who, relation, privilege) || granted(who, columnGrants(relation.columns), privilege);
 
+const WRITERS = [...new Set(Object.values({ ...IMPLIED.table, SELECT: [] }).flat())];
+
+/** False for nearly every table and an agent's role, and quicker than asking about each privilege. */
+export function mayHoldMoreThanSelect({ superuser, grantees }: Principal, { acl, columns }: Relation): boolean {
+  const isMore = (grant: Grant) => grant.privilege !== 'SELECT' && grantees.has(grant.grantee);
+  return (
+    superuser || acl.some(isMore) || columnGrants(columns).some(isMore) || WRITERS.some((role) => grantees.has(role))
+  );
+}
+
 export const owns = (who: Principal, object: Pick<Securable, 'owner'>): boolean =>
   who.superuser || who.grantees.has(object.owner);
 

@@ -1,5 +1,6 @@
 // One try at a plan: every transaction in a single message, the last left open until the result is confirmed.
 
+import { FLUSH } from '../catalog/read.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { snapshotAfter } from '../catalog/take-snapshot.js';
 import { QueryError, type RunOptions, type Session } from '../connection/session.js';
@@ -9,20 +10,16 @@ import { transactionBody } from '../plan/sql/transaction.js';
 import type { Failure } from './failure.js';
 import { BEGIN_WRITING } from './turn.js';
 
-/** The server holds its replies back until its buffer fills, but sends a message at once, and them with it. */
-const FLUSH = `DO $$ BEGIN RAISE INFO 'committed'; END $$`;
-
 export type Attempt = { readonly committed: number; readonly warnings: string[] } & (
   | { readonly after: Snapshot }
   | { readonly failure: Failure }
 );
 
-/** Expects to be in the transaction that took `before`.  */
+/** Expects to be in the transaction that took `before`. */
 export async function attempt(
   session: Session,
   plan: Plan,
   before: Snapshot,
-
   { signal, onProgress }: Pick<RunOptions, 'signal'> & { readonly onProgress: (done: number, total: number) => void },
 ): Promise<Attempt> {
   const transactions = transactionsOf(plan);

@@ -1,4 +1,4 @@
-import { BEGIN_READING } from '../catalog/take-snapshot.js';
+import { BEGIN_READING } from '../catalog/read.js';
 import type { Session } from '../connection/session.js';
 import type { Step } from '../plan/plan.js';
 import { ident, literal, nameLiteral, printable } from '../quote.js';

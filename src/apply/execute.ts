@@ -30,6 +30,8 @@ export interface RunControls {
 export interface Job<P extends Plan> {
   readonly roles: readonly string[];
   readonly footprints?: boolean;
+  /** A head start on `plan`, while the other databases are still being read. */
+  readonly meanwhile?: (partial: Snapshot) => void;
   plan(snapshot: Snapshot): P;
   /** Sees the first plan, and each later one that holds something new. It runs in our transaction. */
   inspect?(plan: P, snapshot: Snapshot): Promise<void>;
@@ -101,6 +103,7 @@ class Executor<P extends Plan> {
       begin: BEGIN_WRITING,
       end: [],
       footprints: job.footprints,
+      meanwhile: job.meanwhile,
       signal,
     });
     const planned = job.plan(snapshot);

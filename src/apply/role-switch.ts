@@ -2,8 +2,8 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RoleGraph } from '../access/roles.js';
+import { SESSION_SETTINGS } from '../catalog/read.js';
 import type { Cluster } from '../catalog/snapshot.js';
-import { SESSION_SETTINGS } from '../catalog/take-snapshot.js';
 import { QueryError, type Session } from '../connection/session.js';
 import { AgentroleError } from '../errors.js';
 import { toSql } from '../plan/sql/render.js';

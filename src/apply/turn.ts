@@ -1,5 +1,5 @@
 import { MARKER_PREFIX } from '../catalog/marker.js';
-import { SESSION_SETTINGS } from '../catalog/take-snapshot.js';
+import { SESSION_SETTINGS } from '../catalog/read.js';
 import { doBlock } from '../quote.js';
 
 /** "agen" and "role" in ASCII. */

@@ -6,7 +6,7 @@ import { managementOf } from '../catalog/marker.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { AgentroleError } from '../errors.js';
 import { type Plan, statementsOf } from '../plan/plan.js';
-import { planApply } from '../plan/plan-apply.js';
+import { ApplyPlanner } from '../plan/plan-apply.js';
 import type { Policy } from '../policy/policy.js';
 import type { Provider } from '../providers/index.js';
 import { ident } from '../quote.js';
@@ -69,6 +69,7 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
     const passwords = new Map(
       policy.roles.map((role) => [role.name, new RolePassword(role, passwordScope(policy), site.address, options.env)]),
     );
+    const planner = new ApplyPlanner(policy, adopt);
     let provider: Provider;
     let begun = false;
     let setting: RolePassword[] = [];
@@ -77,10 +78,11 @@ export function apply(options: ApplyOptions = {}): Promise<ApplyResult> {
       site,
       {
         roles: [...passwords.keys()],
+        meanwhile: (partial) => planner.begin(visit.input(partial)),
         plan(snapshot) {
           const input = visit.input(snapshot);
           provider = input.provider;
-          return planApply(input, policy, adopt);
+          return planner.plan(input);
         },
         async inspect(plan, snapshot) {
           if (saved) compareWithSaved(saved, plan, snapshot, policy, begun);

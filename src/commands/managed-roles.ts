@@ -21,7 +21,7 @@ export const unmarked = (name: string): string =>
 
 /** The named roles, once it is clear that they are ours and that the connected role may alter them. */
 export async function managedRoles(visit: Visit, names: readonly string[], skipOthers = false) {
-  const cluster = await readCluster(visit.site.session, { signal: visit.options.signal });
+  const cluster = await readCluster(visit.site.session, visit.options.signal);
   const place = visit.place(cluster);
   if (cluster.standby)
     throw new AgentroleError('This server is a standby, which takes no changes. Connect to the primary.');

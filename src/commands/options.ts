@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../apply/events.js';
 import { Visit } from '../apply/visit.js';
-import { prepareReadings } from '../catalog/take-snapshot.js';
+import { prepareReadings } from '../catalog/read.js';
 import type { Address, Env } from '../connection/address.js';
 import type { Session } from '../connection/session.js';
 import { Site } from '../connection/site.js';

@@ -3,7 +3,7 @@ import type { Visit } from '../apply/visit.js';
 import type { Snapshot } from '../catalog/snapshot.js';
 import { takeSnapshot } from '../catalog/take-snapshot.js';
 import type { Plan } from '../plan/plan.js';
-import { planApply } from '../plan/plan-apply.js';
+import { ApplyPlanner } from '../plan/plan-apply.js';
 import type { Policy } from '../policy/policy.js';
 import { type DatabaseOptions, type PolicyChoice, policyOf, visiting } from './options.js';
 import { savePlan } from './saved-plan.js';
@@ -22,9 +22,14 @@ export async function readPlan(
   const { session } = visit.site;
   const checking = hasExpressions(policy);
   const names = policy.roles.map((role) => role.name);
+  const planner = new ApplyPlanner(policy, options.adopt);
   try {
-    const snapshot = await takeSnapshot(visit.site, names, { end: checking ? [] : ['COMMIT'], signal: options.signal });
-    const plan = planApply(visit.input(snapshot), policy, options.adopt);
+    const snapshot = await takeSnapshot(visit.site, names, {
+      end: checking ? [] : ['COMMIT'],
+      signal: options.signal,
+      meanwhile: (partial) => planner.begin(visit.input(partial)),
+    });
+    const plan = planner.plan(visit.input(snapshot));
     if (checking) await checkExpressions(session, policy, plan, snapshot, ['COMMIT']);
     return { plan, snapshot };
   } catch (error) {

@@ -3,8 +3,9 @@
 import { type Execution, execute, type Job, type RunControls } from '../apply/execute.js';
 import type { Visit } from '../apply/visit.js';
 import { markerOf } from '../catalog/marker.js';
+import { SESSION_SETTINGS } from '../catalog/read.js';
 import type { Snapshot } from '../catalog/snapshot.js';
-import { SESSION_SETTINGS, takeSnapshot } from '../catalog/take-snapshot.js';
+import { takeSnapshot } from '../catalog/take-snapshot.js';
 import { roleAddress } from '../connection/address.js';
 import { forgetConnection } from '../connection/credentials.js';
 import type { Plan } from '../plan/plan.js';

@@ -54,7 +54,8 @@ class PgSession implements Session {
     return this.client.close();
   }
 
-  private async send(statements: readonly string[], { signal, onStatement, onWarning }: RunOptions): Promise<Row[][]> {
+  private async send(statements: readonly string[], options: RunOptions): Promise<Row[][]> {
+    const { signal, onSent, onRow, onStatement, onWarning } = options;
     // Writing to a closed socket discards the server's unread farewell. Only the second turn is sure to follow a poll.
     await setImmediate();
     await setImmediate();
@@ -78,8 +79,14 @@ class PgSession implements Session {
     client.connection.on('commandComplete', onComplete).on('notice', onNotice);
     signal?.addEventListener('abort', onAbort);
     try {
-      // The line break ends a trailing `--` comment.
-      const results = await client.query<Row>(statements.join('\n;'));
+      const results = await new Promise<pg.QueryResult<Row>>((resolve, reject) => {
+        // The line break ends a trailing `--` comment.
+        const query = new pg.Query<Row>(statements.join('\n;'), (error, result) =>
+          error ? reject(error) : resolve(result),
+        );
+        client.query(onRow ? query.on('row', onRow) : query);
+        onSent?.();
+      });
       return [results].flat().map((result) => result.rows);
     } catch (error) {
       throw queryError(error instanceof pg.DatabaseError ? error : (this.farewell ?? error), completed);

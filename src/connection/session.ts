@@ -5,6 +5,9 @@ export type Row = Readonly<Record<string, unknown>>;
 export interface RunOptions {
   /** Aborting asks the server to cancel; the call then rejects with SQLSTATE 57014. */
   readonly signal?: AbortSignal;
+  /** Called once the message has gone out, and with each row as it arrives. A session need do neither. */
+  readonly onSent?: () => void;
+  readonly onRow?: (row: Row) => void;
   /** Called with the number of statements completed so far. */
   readonly onStatement?: (completed: number) => void;
   /** Called for each WARNING. A GRANT or REVOKE that did nothing says so only in this way. */

@@ -1,6 +1,6 @@
+import { BEGIN_READING } from '../catalog/read.js';
 import { CREDENTIAL_SHAPES } from '../catalog/secret-shapes.js';
 import type { Column, Relation } from '../catalog/snapshot.js';
-import { BEGIN_READING } from '../catalog/take-snapshot.js';
 import { doBlock, ident, literal, textArray } from '../quote.js';
 
 const HASHES = [

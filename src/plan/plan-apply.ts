@@ -1,9 +1,10 @@
 import { idOf } from '../access/finding.js';
+import type { Database } from '../catalog/snapshot.js';
 import type { Policy } from '../policy/policy.js';
 import { Acceptances } from './acceptances.js';
 import { batchSize } from './batches.js';
 import { stepBlockers } from './blockers.js';
-import { contextOf, type PlanInput } from './context.js';
+import { type Context, contextOf, type PlanInput } from './context.js';
 import { findingOf } from './finding-of.js';
 import { emptyPlan, type Plan } from './plan.js';
 import { objectGrants, passedOn } from './role/grants.js';
@@ -17,9 +18,45 @@ import { inPhases, stepOf, stepOn } from './steps.js';
 import { applyNotes, rolePlanOf } from './summary.js';
 import { planTables } from './tables.js';
 
+/** Most of the work, and the part that no other database has a bearing on. */
+function layGroundwork(context: Context, policy: Policy) {
+  const acceptances = new Acceptances(policy.accept);
+  const roles = draftRoles(context, policy, acceptances);
+  return { acceptances, roles, tables: planTables(context, roles, policy.rls, acceptances) };
+}
+
+/** Plans one policy, and can begin on a snapshot that still lacks the other databases. */
+export class ApplyPlanner {
+  private readonly begun = new WeakMap<Database, ReturnType<typeof layGroundwork>>();
+
+  constructor(
+    private readonly policy: Policy,
+    private readonly adopt = false,
+  ) {}
+
+  begin(input: PlanInput): void {
+    try {
+      this.begun.set(input.snapshot.database, layGroundwork(contextOf(input, namesOf(this.policy)), this.policy));
+    } catch {
+      // `plan` meets the same fault, unless it has a graver one to report first.
+    }
+  }
+
+  plan(input: PlanInput): Plan {
+    return planApply(input, this.policy, this.adopt, this.begun.get(input.snapshot.database));
+  }
+}
+
+const namesOf = (policy: Policy) => policy.roles.map((role) => role.name);
+
 /** The changes that make the database match the policy. Pure: it reads the snapshot and nothing else. */
-export function planApply(input: PlanInput, policy: Policy, adopt = false): Plan {
-  const names = policy.roles.map((role) => role.name);
+export function planApply(
+  input: PlanInput,
+  policy: Policy,
+  adopt = false,
+  begun?: ReturnType<typeof layGroundwork>,
+): Plan {
+  const names = namesOf(policy);
   const context = contextOf(input, names);
   const base = { ...emptyPlan('apply', input.target, policy.rls), policyFile: policy.file };
   const refusals = policy.roles.flatMap(({ name, at }) => {
@@ -28,9 +65,7 @@ export function planApply(input: PlanInput, policy: Policy, adopt = false): Plan
   });
   if (refusals.length > 0) return { ...base, blockers: refusals };
 
-  const acceptances = new Acceptances(policy.accept);
-  const roles = draftRoles(context, policy, acceptances);
-  const tables = planTables(context, roles, policy.rls, acceptances);
+  const { acceptances, roles, tables } = begun ?? layGroundwork(context, policy);
   const routes = planRoutes(context, roles, acceptances);
   const schemas = roles.map(({ name }) => viewSchema(context, name, tables.outcomeOf(name).views.size > 0));
   const entries = roles.map(({ name, schemas }) => objectGrants(context, name, { schemas, connect: true }));

@@ -1,6 +1,7 @@
 import { createReadStream, lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
 import { didYouMean } from '../suggest.js';
 import { DEFAULT_ROLE, MAX_POLICY_BYTES, POLICY_FILES, TOO_LARGE } from './defaults.js';
 import { nameProblem, roleNameProblem } from './names.js';
@@ -27,6 +28,8 @@ export async function loadPolicy(options: PolicyOptions): Promise<Policy> {
   const text = await readText(cwd, file);
   refuseFlags(options, file);
   const { parsePolicy } = await import('./parse.js');
+  // A login that is under way gets its turn.
+  await setImmediate();
   const policy = await parsePolicy(text, file);
   if (options.role === undefined) return policy;
   const roles = policy.roles.filter((role) => role.name === options.role);

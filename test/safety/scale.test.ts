@@ -30,7 +30,7 @@ test.each([
     check: await trips(check),
     audit: await trips(audit),
   };
-  expect(counted).toEqual({ plan: 3, apply: 6, again: 3, check: 4, audit: 2 });
+  expect(counted).toEqual({ plan: 2, apply: 5, again: 2, check: 3, audit: 1 });
   await relay.stop();
 });
 

@@ -5,7 +5,7 @@ import { isOutbound } from '../extensions.js';
 import { columnOpenings, openingsOn, through } from '../finding.js';
 import { isOwnView } from '../own-objects.js';
 import type { Reach } from '../reach.js';
-import { anyRowPasses, holds, holdsAny } from '../roles.js';
+import { anyRowPasses, holds, holdsAny, mayHoldMoreThanSelect } from '../roles.js';
 import type { Rule, Scope } from '../scope.js';
 
 const ON_TABLES: readonly Privilege[] = ['INSERT', 'UPDATE', 'DELETE', 'TRUNCATE', 'TRIGGER', 'REFERENCES', 'MAINTAIN'];
@@ -22,6 +22,7 @@ const USABLE: Record<RelationForm, readonly Privilege[]> = {
 /** The privileges by which the principal can change a relation that it gets to. */
 export function writePrivileges(scope: Scope, reach: Reach, relation: Relation): Privilege[] {
   const { who } = reach;
+  if (!mayHoldMoreThanSelect(who, relation)) return [];
   if (!reach.canUse(relation.schema) && !reach.statementTargets.has(relation)) return [];
   if (relation.builtin || (isOwnView(relation, scope.database) && !relation.view?.extended)) return [];
   return USABLE[relation.form].filter((privilege) => {
