@@ -10,4 +10,5 @@ export async function beginLogin(command: Command): Promise<void> {
   opening.catch(() => {});
   command.setOptionValue('opening', opening);
   await setImmediate();
+  (await import('./short-run.js')).tuneForShortRun();
 }
