@@ -76,9 +76,7 @@ export function destroy(options: RemoveOptions = {}): Promise<RemoveResult<Destr
     if (options.dryRun) return preview(visit, job);
     const { plan, outcome } = await execute(site, job, options);
     for (const { name, action } of outcome === 'done' ? plan.roles : []) {
-      // What is left behind, in a keychain that is locked for one, opens nothing here any more.
-      if (site.address)
-        await forgetConnection(roleAddress(site.address, name, ''), { dropped: action === 'drop' }).catch(() => {});
+      if (site.address) await forgetConnection(roleAddress(site.address, name, ''), { dropped: action === 'drop' });
     }
     return { plan, outcome };
   });

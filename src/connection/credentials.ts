@@ -114,7 +114,11 @@ export async function forgetConnection(address: Address, { dropped = false } = {
   await removeRecords(gone);
   if (gone.length < entries.length) return;
   await removeRecords(await passwordRecords(address));
-  if (gone.some(({ source }) => source && 'keychain' in source)) await removeFromKeychain(roleOf(address), address);
+  if (!gone.some(({ source }) => source && 'keychain' in source)) return;
+  await removeFromKeychain(roleOf(address), address).catch((error: unknown) => {
+    // A dropped role's password opens nothing, so a locked keychain may keep it.
+    if (!dropped) throw error;
+  });
 }
 
 export async function listConnections(): Promise<SavedConnection[]> {

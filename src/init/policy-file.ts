@@ -1,5 +1,5 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { readFile, realpath, writeFile } from 'node:fs/promises';
+import { readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { AgentroleError } from '../errors.js';
 import { POLICY_FILES } from '../policy/defaults.js';
@@ -49,7 +49,10 @@ export async function writePolicy(file: PolicyFile, text: string, before?: strin
     }
     // Claims the name, since a rename would replace a file that has appeared meanwhile.
     if (!file.exists) await writeFile(path, '', { flag: 'wx' });
-    await replaceFile(path, text);
+    await replaceFile(path, text).catch(async (error: unknown) => {
+      if (!file.exists) await rm(path, { force: true });
+      throw error;
+    });
   } catch (error) {
     throw cannotWrite(file.name, error);
   }
