@@ -24,19 +24,19 @@ export const viewsUnder = (view: Relation, database: Database): Set<Relation> =>
     }),
   );
 
-/** The views whose queries run when this relation is read. A materialized view holds results; nothing beneath it runs. */
-export function liveViews(top: Relation, database: Database): Relation[] {
-  const isView = (relation?: Relation): relation is Relation => relation?.form === 'view';
+/** The plain views, from this one down, that can be reached through ones that pass the test. */
+function viewsThrough(top: Relation, database: Database, passes: (view: Relation) => boolean): Relation[] {
+  const counts = (relation?: Relation): relation is Relation => relation?.form === 'view' && passes(relation);
   const beneath = (view: Relation) => (view.view?.reads ?? []).map(({ relation }) => database.relations.get(relation));
-  return [...closure([top].filter(isView), (view) => beneath(view).filter(isView))];
+  return [...closure([top].filter(counts), (view) => beneath(view).filter(counts))];
 }
 
+/** The views whose queries run when this relation is read. A materialized view holds results; nothing beneath it runs. */
+export const liveViews = (top: Relation, database: Database): Relation[] => viewsThrough(top, database, () => true);
+
 /** The views, from this one down, whose filters run after a reader's own predicates, which so see the rows left out. */
-export function perviousViews(top: Relation, database: Database): Relation[] {
-  const merged = ({ form, view }: Relation) => form === 'view' && !view?.barrier && !view?.closed;
-  const beneath = ({ view }: Relation) => usesOf(view, database).map(({ relation }) => relation);
-  return [...closure([top].filter(merged), (each) => beneath(each).filter(merged))].filter(({ view }) => view?.filters);
-}
+export const perviousViews = (top: Relation, database: Database): Relation[] =>
+  viewsThrough(top, database, ({ view }) => !view?.barrier && !view?.closed).filter(({ view }) => view?.filters);
 
 /**
  * Everything that a view draws on, at any depth. A materialized view also holds what its functions read, since they ran

@@ -14,6 +14,7 @@ interface Place {
 /** An open site, which tells the caller once where it has landed. */
 export class Visit {
   private announced = false;
+  private migrations?: PlanInput['migrations'];
 
   constructor(
     readonly site: Site,
@@ -37,6 +38,7 @@ export class Visit {
   }
 
   input(snapshot: Snapshot): PlanInput {
-    return { snapshot, migrations: readMigrations(), ...this.place(snapshot.cluster) };
+    this.migrations ??= readMigrations();
+    return { snapshot, migrations: this.migrations, ...this.place(snapshot.cluster) };
   }
 }

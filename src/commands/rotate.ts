@@ -60,17 +60,10 @@ export function rotate(options: RoleOptions = {}): Promise<RotateResult> {
     const jobs = [];
     for (const { role } of roles) {
       const listed = policy.roles.find(({ name }) => name === role.name);
-      const password = new RolePassword(
-        listed ?? { name: role.name },
-        // A role that the file lacks must not take the variable that is meant for the file's own.
-        listed
-          ? passwordScope(policy)
-          : policy.origin === 'file'
-            ? [...policy.roles.map(({ name }) => name), role.name]
-            : 1,
-        site.address,
-        options.env,
-      );
+      // A role that the file lacks must not take the variable that is meant for the file's own.
+      const rivals = policy.origin === 'file' ? policy.roles.map(({ name }) => name) : [];
+      const scope = listed ? passwordScope(policy) : [...rivals, role.name];
+      const password = new RolePassword(listed ?? { name: role.name }, scope, site.address, options.env);
       // The keychain is asked too, so that one that is locked stops this before anything changes.
       const given = await password.fromSource();
       const supplied = password.inKeychain ? undefined : given;

@@ -13,7 +13,7 @@ import type { AccessChange, HeldBack, Plan, Step } from './plan.js';
 import { isUsersOwn, type Located, type Read } from './reads/selection.js';
 import { columnsGranted, relationGrants } from './role/grants.js';
 import { rowPolicies } from './role/row-policies.js';
-import { dropView, ownViews, serveView, viewNames } from './role/views.js';
+import { dropView, ownViewsByName, serveView, viewNames } from './role/views.js';
 import { RowSecurityPlanner } from './shared/row-security.js';
 import { stepOn } from './steps.js';
 
@@ -65,7 +65,7 @@ export function planTables(
   const outcomeOf = memoize((_role: string): ReaderOutcome => ({ changes: [], observations: [], views: new Map() }));
   const roles = readers.map((reader) => {
     const names = viewNames([...reader.reads.values()]);
-    const existing = new Map(ownViews(context, reader.name).map((view) => [view.name, view]));
+    const existing = ownViewsByName(context, reader.name);
     const outcome = outcomeOf(reader.name);
     const kept = new Set(names.values());
     const retired = new Map<Oid | undefined, Relation>();

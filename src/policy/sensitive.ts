@@ -3,6 +3,7 @@ import { commentSaysSecret, type Described, holds, nameFacts } from './sensitive
 import { BIRTH_DATE, personalName } from './sensitive/personal.js';
 import { SHORT_CODE } from './sensitive/secret-names.js';
 import { tableContext } from './sensitive/table-context.js';
+import { memoised } from './sensitive/words.js';
 
 export type { Described };
 
@@ -38,13 +39,15 @@ export const classify = memoizeWeakly((table: Described): Classification => {
   return context?.purpose && (context.certain || secrets) ? { ...found, secretTable: context.purpose } : found;
 });
 
+const personalRule = memoised((name) => personalName(nameFacts(name).phrase) ?? null);
+
 /** The same for personal data: a reason for each column that seems to hold some. */
 export const personalColumns = memoizeWeakly((table: Described): ReadonlyMap<string, string> => {
   const { ofPeople } = tableContext(table);
   const personal = new Map<string, string>();
   for (const column of table.columns) {
     if (column.category === 'B') continue;
-    const rule = personalName(nameFacts(column.name).phrase);
+    const rule = personalRule(column.name);
     let detail = ofPeople || !rule?.only ? rule?.reason : undefined;
     if (column.category === 'I') detail = 'looks like an IP address';
     // A UUID called `tax_id` or `address` refers to another row.

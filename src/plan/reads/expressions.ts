@@ -9,7 +9,7 @@ import { closure, unique } from '../../collections.js';
 import type { Diagnostic, Expression } from '../../policy/policy.js';
 import { ident } from '../../quote.js';
 import type { Context } from '../context.js';
-import { ownViews, servesAsWritten, viewNames } from '../role/views.js';
+import { ownViewsByName, servesAsWritten, viewNames } from '../role/views.js';
 import { isTemporal, quotesOnError, steeringSetting } from './conversions.js';
 import { expressionsOf, isStoredAs, treeByNames } from './expression-names.js';
 import type { Located, Read, Selection } from './selection.js';
@@ -132,7 +132,7 @@ export function reviewExpressions(context: Context, selection: Selection): Expre
   const review: ExpressionReview = { errors: [], observations: [], routines: new Set() };
   const role = selection.role.name;
   const names = viewNames([...selection.reads.values()]);
-  const views = new Map<string | undefined, Relation>(ownViews(context, role).map((view) => [view.name, view]));
+  const views = ownViewsByName(context, role);
   for (const read of selection.reads.values()) {
     if (!read.condition && !read.viaView) continue;
     for (const each of treesOf(context, role, read, views.get(names.get(read))))

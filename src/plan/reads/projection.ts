@@ -9,7 +9,7 @@ import { list } from '../../words.js';
 import type { Acceptances } from '../acceptances.js';
 import type { Context } from '../context.js';
 import { usualSearchPath } from '../role/settings.js';
-import { ownViews, viewNames } from '../role/views.js';
+import { ownViewsByName, viewNames } from '../role/views.js';
 import type { Selection } from './selection.js';
 
 export interface Projection {
@@ -28,7 +28,7 @@ export function project(context: Context, { role, reads }: Selection, acceptance
   const columns = new Map<Oid, ReadonlySet<string>>(
     direct.map((read) => [read.relation.oid, new Set(read.columns.map(({ name }) => name))]),
   );
-  const views = new Map(ownViews(context, role.name).map((view) => [view.name, view]));
+  const views = ownViewsByName(context, role.name);
   const served = viewNames(all);
   for (const [read, name] of served) {
     const view = views.get(name);

@@ -1,7 +1,7 @@
 // The views that serve masked tables, in a schema named after the role.
 
 import { fitName, isOwnView, isSealed, viewSchemaOf } from '../../access/own-objects.js';
-import { columnsHeld, type Principal } from '../../access/roles.js';
+import { columnGrants, columnsHeld, type Principal } from '../../access/roles.js';
 import type { Database, Relation } from '../../catalog/snapshot.js';
 import { groupBy, unique } from '../../collections.js';
 import { ident, qualified } from '../../quote.js';
@@ -19,6 +19,9 @@ export const ownViews = ({ database }: Context, role: string): Relation[] =>
   viewSchemaOf(role, database)
     ? [...database.relations.values()].filter((each) => each.schema === role && isOwnView(each, database))
     : [];
+
+export const ownViewsByName = (context: Context, role: string): ReadonlyMap<string | undefined, Relation> =>
+  new Map(ownViews(context, role).map((view) => [view.name, view]));
 
 /** Each view takes its table's name, with the schema in front where it would shadow another readable table. */
 export function viewNames(reads: readonly Read[]): Map<Read, string> {
@@ -90,7 +93,7 @@ export function serveView(
   const columns = read.columns.map((column) => column.name);
 
   if (existing && servesAsWritten(context.database, role, read, existing)) {
-    const grants = [existing.acl, ...existing.columns.map(({ acl }) => acl)].flat();
+    const grants = [...existing.acl, ...columnGrants(existing.columns)];
     const grantees = unique(grants.map((grant) => grant.grantee)).filter(
       (each) => each !== role && each !== existing.owner,
     );
